@@ -6,6 +6,9 @@ from numpy import uint64
 from dedup_lib._engine.compiling import kernel, step
 from dedup_lib._engine.ragged import Ragged
 
+SHORT = 128  # up to so many hashes, ranking them is quicker than a bucket sort
+LANES = 64  # hashes that are ranked together
+
 
 def sorted_sets(documents: Ragged) -> Ragged:
     """Each row's distinct hashes, ascending."""
@@ -20,23 +23,58 @@ def set_digests(sets: Ragged) -> np.ndarray:
 
 @kernel
 def _sort_rows(documents: Ragged, bounds: np.ndarray) -> np.ndarray:
-    """Hashes are spread evenly, so a bucket sort takes linear time."""
+    """Put each row nearly in order, with no branch to mispredict, and finish by insertion."""
     hashes, offsets = documents
     members = np.empty(offsets[-1] - offsets[0], uint64)
+    tops, ranks = np.zeros(SHORT, np.int32), np.empty(LANES, np.int32)
     for row in range(len(offsets) - 1):
-        start, stop, first = offsets[row], offsets[row + 1], bounds[row]
-        buckets = uint64(2 * (stop - start))
-        place = np.zeros(2 * (stop - start) + 1, np.int64)
-        for at in range(start, stop):
-            place[_bucket(hashes[at], buckets) + uint64(1)] += 1
-        for bucket in range(1, len(place)):
-            place[bucket] += place[bucket - 1]
-        for at in range(start, stop):
-            own = _bucket(hashes[at], buckets)
-            members[first + place[own]] = hashes[at]
-            place[own] += 1
-        bounds[row + 1] = _insert_distinct(members, first, first + stop - start)
+        start, size, first = offsets[row], offsets[row + 1] - offsets[row], bounds[row]
+        if size <= SHORT:
+            _place_by_rank(hashes, start, size, tops, ranks, members, first)
+        else:
+            _place_by_bucket(hashes, start, size, np.zeros(2 * size + 1, np.int64), members, first)
+        bounds[row + 1] = _insert_distinct(members, first, first + size)
     return members[: bounds[-1]]
+
+
+@step
+def _place_by_rank(
+    hashes: np.ndarray,
+    start: int,
+    size: int,
+    tops: np.ndarray,
+    ranks: np.ndarray,
+    members: np.ndarray,
+    first: int,
+) -> None:
+    """Count the hashes below each, by their top bits. That is quadratic, but many are compared at once."""
+    for at in range(size):
+        tops[at] = np.int64(hashes[uint64(start + at)] >> uint64(41)) * SHORT + at  # no two are equal
+    for block in range(0, size, LANES):
+        for lane in range(LANES):
+            ranks[lane] = 0
+        for at in range(size):
+            top = tops[at]
+            for lane in range(LANES):
+                ranks[lane] += top < tops[uint64(block + lane)]
+        for lane in range(min(LANES, size - block)):
+            members[uint64(first + ranks[lane])] = hashes[uint64(start + block + lane)]
+
+
+@step
+def _place_by_bucket(
+    hashes: np.ndarray, start: int, size: int, place: np.ndarray, members: np.ndarray, first: int
+) -> None:
+    """Hashes are spread evenly, so a bucket sort takes linear time."""
+    buckets = uint64(2 * size)
+    for at in range(start, start + size):
+        place[_bucket(hashes[at], buckets) + uint64(1)] += 1
+    for bucket in range(1, len(place)):
+        place[bucket] += place[bucket - 1]
+    for at in range(start, start + size):
+        own = _bucket(hashes[at], buckets)
+        members[first + place[own]] = hashes[at]
+        place[own] += 1
 
 
 @step
