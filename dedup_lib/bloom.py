@@ -11,7 +11,7 @@ from mmh3 import mmh3_x64_128_stupledigest as murmur_halves
 
 from dedup_lib._engine import saving
 from dedup_lib._engine.arguments import fraction, whole_number
-from dedup_lib._engine.bloom_positions import has_each, has_one, position, set_all, set_one
+from dedup_lib._engine.bloom_positions import for_one_key, has_each, position, set_all
 from dedup_lib._engine.columns import Column
 from dedup_lib._engine.keys import key_batches, key_bytes
 from dedup_lib._engine.murmur import hash_rows
@@ -99,6 +99,7 @@ class BloomFilter:
         # The number of ones at which fill^k reaches twice the error rate.
         self._most_ones = self._bits * (2 * error_rate) ** (1 / hashes) if error_rate else math.inf
         self._writing = threading.Lock()  # two threads that write to one byte would lose a bit
+        self._set_one, self._has_one = for_one_key()
 
     @property
     def bits(self) -> int:
@@ -135,15 +136,13 @@ class BloomFilter:
 
     def add(self, key: Key) -> None:
         """Set the bit at each of the key's `positions`."""
-        h1, h2 = murmur_halves(key_bytes(key))
         with self._writing:
-            ones = set_one(self._data, self._bits, self._hashes, h1, h2, self._ones)
+            ones = self._set_one(self._data, self._bits, self._hashes, self._ones, key_bytes(key))
         self._refuse_overflow(ones)
 
     def __contains__(self, key: Key) -> bool:
         """Whether the bit at each of the key's `positions` is set."""
-        h1, h2 = murmur_halves(key_bytes(key))
-        return has_one(self._data, self._bits, self._hashes, h1, h2)
+        return self._has_one(self._data, self._bits, self._hashes, key_bytes(key))
 
     def update(self, keys: Column) -> None:
         """Add a column of keys. If one is not a valid key, none is added."""

@@ -18,8 +18,11 @@ def get_bit(data: np.ndarray, position: uint64) -> Any:
 
 
 @step
-def set_bit(data: np.ndarray, position: uint64) -> None:
-    data[position >> uint64(3)] |= uint64(0x80) >> (position & uint64(7))
+def set_bit(data: np.ndarray, position: uint64) -> bool:
+    """Returns whether it was 0."""
+    before = data[position >> uint64(3)]
+    data[position >> uint64(3)] = after = before | uint64(0x80) >> (position & uint64(7))
+    return after != before
 
 
 @exclusive_kernel  # two threads that write to one byte would lose a bit

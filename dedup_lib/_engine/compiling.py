@@ -32,12 +32,12 @@ SAFE_TO_RETURN = (None, bool, int, np.uint64, np.ndarray)
 WORK_PER_CALL = 2**24  # steps after which a kernel that could run for long returns, so that Ctrl-C is heard
 
 
-def kernel(function: Function, *, nogil: bool = True) -> Function:
+def kernel(function: Function, *, nogil: bool = True, **options: Any) -> Function:
     """Compile a function that Python calls. It releases the GIL, so plain threads run it in parallel."""
     if function.__annotations__["return"] not in SAFE_TO_RETURN:
         raise TypeError(f"the kernel {function.__name__} must return one array, one number or nothing")
     function.__qualname__ += f"_{DIGEST}"
-    compiled: Any = numba.njit(nogil=nogil, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=nogil, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # no folder is writable
         compiled.enable_caching()
     compiled.compile = partial(off_the_main_thread, _compile, compiled.compile)
@@ -45,8 +45,8 @@ def kernel(function: Function, *, nogil: bool = True) -> Function:
 
 
 def exclusive_kernel(function: Function) -> Function:
-    """A kernel that keeps the GIL, so that two threads never run it at once."""
-    return kernel(function, nogil=False)
+    """A kernel that keeps the GIL, so that two threads never run it at once. It can make no array."""
+    return kernel(function, nogil=False, _nrt=False)
 
 
 def step(function: Function) -> Function:
