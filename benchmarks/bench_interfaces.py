@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import corpora
 import rensa
@@ -15,14 +16,27 @@ from peers import Gaoya, word_shingles
 from dedup_lib import LSHIndex, MinHasher, deduplicate, jaccard, shingles, similar_pairs, tokenize
 
 
+def add_and_query(docs):
+    index = LSHIndex()
+    index.add(docs)
+    return index.query(docs)
+
+
+def boilerplate() -> Iterator[Result]:
+    """Pages with J ≈ 0.65 crowd the same buckets and match only themselves."""
+    for count in (10_000, 100_000):
+        texts = corpora.variations(count, 32).tolist()
+        job = f"LSHIndex, {count:,} pages of 1 KB that share boilerplate"
+        seconds, matches = best_time(partial(add_and_query, texts), 0.5)
+        yield Result(job, OURS, seconds, f"{len(matches):,} matches; {count:,} is right")
+        if count == 10_000:  # gaoya tries every pair
+            seconds, found = best_time(partial(Gaoya().neighbours, texts), 0.5)
+            yield Result(job, Gaoya.name, seconds, f"{sum(map(len, found)):,} matches")
+
+
 def columns(count: int) -> Iterator[Result]:
     column = corpora.generated(count, 50)
     texts, gaoya = column.tolist(), Gaoya()
-
-    def add_and_query(docs):
-        index = LSHIndex()
-        index.add(docs)
-        return index.query(docs)
 
     rival = best_time(lambda: gaoya.neighbours(texts), 0.5)[0]
     for name, work in [
@@ -98,3 +112,4 @@ def run() -> Iterator[Result]:
     yield from new_process()
     for count in (100, 10_000, 1_000_000):
         yield from columns(count)
+    yield from boilerplate()

@@ -14,9 +14,8 @@ from dedup_lib._engine.documents import Documents
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.shingling import Shingler
 from dedup_lib._engine.signing import hash_bands
-from dedup_lib._engine.stored_sets import StoredSets, sets_and_keys
+from dedup_lib._engine.stored_sets import StoredSets
 from dedup_lib._engine.tokens import words_of_version_1
-from dedup_lib._engine.verifying import HashedSets
 from dedup_lib.minhash import MinHasher
 from dedup_lib.theory import choose_banding
 
@@ -75,19 +74,20 @@ class LSHIndex:
 
     def _start(self, banding: Banding) -> None:
         self._banding, self.bands, self.rows = banding, banding.bands, banding.rows
-        self._buckets = StoredSets(banding.bands)
+        self._buckets = StoredSets(self._hash_shingles, banding.keys, banding.bands, self.threshold)
 
     def add(self, docs: Column, ids: Column | None = None) -> None:
         """Store texts or sets under distinct `ids`, each a str or an int. By default they count up from 0."""
-        self._store(self._sets_and_keys(docs), ids)
+        documents = self._read(docs)
+        new_ids = self._new_ids(ids, len(documents))
+        self._buckets.add(len(self), documents)
+        self._take_on(new_ids)
 
     def query(self, docs: Column) -> pd.DataFrame:
         """One row for each match: the query's `position`, the stored `id` and their `jaccard`, best first."""
-        queries = self._sets_and_keys(docs)
-        position, stored, jaccard = self._buckets.verified_matches(len(self), queries, self.threshold)
-        order = np.lexsort((stored, -jaccard, position))
-        ids = np.array([self._ids[number] for number in stored[order].tolist()], object)
-        return data_frame(position=position[order], id=ids, jaccard=jaccard[order])
+        pairs, jaccard = self._buckets.matches(len(self), self._read(docs))
+        ids = np.fromiter(map(self._ids.__getitem__, (pairs & 0xFFFFFFFF).tolist()), object, len(pairs))
+        return data_frame(position=pairs >> 32, id=ids, jaccard=jaccard)
 
     def save(self, path: saving.FilePath) -> None:
         """Write the index to one file, all or nothing."""
@@ -107,7 +107,8 @@ class LSHIndex:
                 index = cls(saved["threshold"], saved["shingle_size"], saved["seed"], unit=saved["unit"])
                 bands, rows = (whole_number(name, saved[name], 0, 1024) for name in ("bands", "rows"))
             index._start(Banding(bands, rows, index.seed))
-            index._store(index._buckets.checked(arrays, len(saved["ids"])), saved["ids"])
+            index._buckets.restore(arrays, len(saved["ids"]))
+            index._take_on(index._new_ids(saved["ids"], len(saved["ids"])))
         return index
 
     def __len__(self) -> int:
@@ -124,27 +125,26 @@ class LSHIndex:
         )
         return f"<LSHIndex of {len(self):,} documents, {settings}, {search}>"
 
-    def _sets_and_keys(self, docs: Column) -> HashedSets:
-        documents = Documents.of(docs, keep_sign=self._version > 1)  # version 1 took −1 for 2⁶⁴ − 1
-        return sets_and_keys(documents, self._hash_shingles, self._banding.keys)
+    def _read(self, docs: Column) -> Documents:
+        return Documents.of(docs, keep_sign=self._version > 1)  # version 1 took −1 for 2⁶⁴ − 1
 
-    def _store(self, new: HashedSets, ids: Column | None) -> None:
-        new_ids = self._new_ids(ids, len(new.bands))
-        self._buckets.add(len(self), new)
-        # Only now do the documents count. Python hears Ctrl-C only at a call or a loop, so not in between.
+    def _take_on(self, new_ids: list[str | int]) -> None:
+        """Only now do the documents count. Python hears Ctrl-C only at a call or a loop, so not half way."""
         self._ids += new_ids
         self._known_ids |= {*new_ids}
 
     def _new_ids(self, ids: Column | None, count: int) -> list[str | int]:
-        given = range(len(self), len(self) + count) if ids is None else list_of(ids, "ids")
+        given = list(range(len(self), len(self) + count)) if ids is None else list_of(ids, "ids")
         if len(given) != count:
             raise ValueError(f"ids has {len(given):,} entries for {count:,} documents")
-        checked: dict[str | int, None] = {}
+        is_plain = ids is None or ({*map(type, given)} <= {str, int} and len({*given}) == count)
+        if is_plain and self._known_ids.isdisjoint(given):
+            return given
+        checked: dict[str | int, None] = {}  # row by row, to convert an id or to name a bad one
         for row, value in enumerate(given):
-            if type(value) not in (str, int):
-                if isinstance(value, bool) or not isinstance(value, str | Integral):
-                    raise TypeError(f"row {row} of ids is {value!r:.40}, not a str or an int")
-                value = str(value) if isinstance(value, str) else int(value)
+            if isinstance(value, bool) or not isinstance(value, str | Integral):
+                raise TypeError(f"row {row} of ids is {value!r:.40}, not a str or an int")
+            value = str(value) if isinstance(value, str) else int(value)
             if value in checked or value in self._known_ids:
                 raise ValueError(f"row {row} of ids repeats the id {value!r}; nothing was added")
             checked[value] = None

@@ -1,4 +1,7 @@
 import json
+import pickle
+import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
 
@@ -8,8 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import rows, words
 
-from dedup_lib import LSHIndex, lsh, similar_pairs
-from dedup_lib._engine import saving, stored_sets
+from dedup_lib import LSHIndex, jaccard, lsh, similar_pairs
+from dedup_lib._engine import crowds, saving, stored_sets
+from dedup_lib._engine.documents import Documents
+from dedup_lib._engine.postings import FIRST, STOP
+from dedup_lib._engine.verifying import find_matches
 
 SAVED = Path(__file__).parent / "saved"
 collections = st.lists(st.sets(st.integers(0, 12), max_size=10), max_size=8)
@@ -60,8 +66,76 @@ def test_adding_one_at_a_time_files_each_document_only_a_few_times():
     with patch.object(stored_sets, "file_all", wraps=stored_sets.file_all) as filing:
         for number in range(1000):
             built.add([f"document {number}"])
-    assert sum(call.args[1].rows for call in filing.call_args_list) < 3000
+    assert sum(len(call.args[2]) for call in filing.call_args_list) < 3000
     assert built.query([f"document {number}" for number in range(1000)]).id.tolist() == list(range(1000))
+
+
+def pages(dice, count, template):
+    """Sets that hold nearly all of a template, and a few members that they may share with others."""
+    boilerplate = range(1000 * template, 1000 * template + 40)
+    return [
+        {*dice.sample(boilerplate, dice.randint(38, 40)), *dice.sample(range(-300, 0), dice.randint(0, 14))}
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("threshold", [0.01, 0.5, 0.8, 1])
+def test_crowds_give_the_matches_that_trying_every_pair_does(threshold, tmp_path):
+    dice, built, stored = random.Random(0), LSHIndex(threshold), []
+    banding = lsh.Banding(built.bands, built.rows, built.seed)
+
+    def keys(sets):
+        return np.concatenate(Documents.of(sets).map(banding.keys, None))
+
+    def expected(queries):
+        stored_keys, hits = keys(stored), []
+        for position, (query, own) in enumerate(zip(queries, keys(queries), strict=True)):
+            for other in np.flatnonzero((stored_keys == own).any(axis=1) | (built.bands == 0)).tolist():
+                if (value := jaccard(query, stored[other])) >= threshold:
+                    hits.append((position, other, value))
+        return sorted(hits, key=lambda hit: (hit[0], -hit[2], hit[1]))
+
+    # Runs are made, left behind, merged and dropped, while templates come and go.
+    for count, template, asked in [
+        (600, 0, 30),
+        (100, 1, 60),
+        (3, 0, 1),
+        (20, 1, 900),
+        (400, 2, 9),
+        (1, 2, 2),
+    ]:
+        new = [*pages(dice, count, template), *[set(range(40))] * (count // 8), set()]
+        built.add(new)
+        stored += new
+        queries = [pages(dice, 1, dice.randrange(3 if asked < 100 else 30))[0] for _ in range(asked)]
+        queries += [set(), {7}, stored[-2], set(range(40))]
+        assert rows(built.query(queries)) == expected(queries)
+    built.save(tmp_path / "index")
+    for twin in (LSHIndex.load(tmp_path / "index"), pickle.loads(pickle.dumps(built))):
+        with ThreadPoolExecutor(3) as pool:
+            assert list(map(rows, pool.map(twin.query, [queries] * 3))) == [expected(queries)] * 3
+
+
+def test_boilerplate_that_arrives_late_leads_a_query_to_few_documents():
+    built, tries = LSHIndex(), []
+
+    def count_tries(queries, sought, stored, postings, threshold):
+        lists = postings.lists[sought.values >> np.uint64(8) & np.uint64(postings.layer_size - 1)]
+        tries.append(int((lists[:, STOP] - lists[:, FIRST]).sum()))
+        return find_matches(queries, sought, stored, postings, threshold)
+
+    with (
+        patch.object(crowds, "find_matches", count_tries),
+        patch.object(crowds, "file_all", wraps=crowds.file_all) as filing,
+    ):
+        for first in range(0, 8000, 100):  # the same 4,000 bodies, under one template and then another
+            template = range(-40, 0) if first < 4000 else range(-80, -40)
+            bodies = [range(10 * (n % 4000), 10 * (n % 4000) + 10) for n in range(first, first + 100)]
+            batch = [{*template, *body} for body in bodies]
+            built.add(batch)
+            assert built.query(batch).id.tolist() == list(range(first, first + 100))
+    assert 8000 < sum(tries) < 100 * 8000  # trying every pair of a template would be 2,000 for each
+    assert sum(call.args[1].rows for call in filing.call_args_list) < 12 * 8000
 
 
 def test_a_version_1_file_opens():

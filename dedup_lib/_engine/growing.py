@@ -26,15 +26,6 @@ def with_room(array: np.ndarray, used: int, needed: int, spare: float = 1) -> np
     return larger
 
 
-def appended(array: np.ndarray, used: int, new: np.ndarray) -> np.ndarray:
-    """The first `used` rows, then the new ones."""
-    if not used:
-        return new
-    array = with_room(array, used, used + len(new))
-    array[used : used + len(new)] = new
-    return array
-
-
 def no_rows(dtype: type) -> Ragged:
     return Ragged(np.zeros(PADDING, dtype), np.zeros(1, np.int64))
 

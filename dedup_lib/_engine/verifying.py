@@ -3,6 +3,7 @@
 Most candidates fall far short, so a 512-bit sketch of each set turns them away before the sets are read.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,19 +30,56 @@ class HashedSets(NamedTuple):
 
     @classmethod
     def of(cls, sets: Ragged, bands: np.ndarray) -> "HashedSets":
-        sketches = np.zeros((sets.rows, SKETCH_WORDS), uint64)
-        in_parallel(lambda rows: _sketch(sets.part(rows), sketches[rows]), batch_bounds(sets.offsets, 2**20))
+        sketches = np.empty((sets.rows, SKETCH_WORDS), uint64)
+        in_parallel(
+            lambda rows: _sketch_all(sets.part(rows), sketches[rows]), batch_bounds(sets.offsets, 2**20)
+        )
         return cls(sets.values, sets.offsets, np.ascontiguousarray(bands), sketches)
+
+    @property
+    def sets(self) -> Ragged:
+        return Ragged(self.members, self.offsets)
+
+    def part(self, rows: slice) -> "HashedSets":
+        """A run of documents, without a copy."""
+        return HashedSets(*self.sets.part(rows), self.bands[rows], self.sketches[rows])
+
+
+class Matches(NamedTuple):
+    pairs: np.ndarray  # query << 32 | document
+    jaccard: np.ndarray
+
+    @classmethod
+    def stack(cls, parts: Sequence["Matches"]) -> "Matches":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def ranked(self) -> "Matches":
+        """Each pair once: by query, then the most similar first, then by document."""
+        if len(self.pairs) < 2:
+            return self
+        order = np.lexsort((self.pairs, -self.jaccard, self.pairs >> 32))
+        pairs, is_first = self.pairs[order], np.ones(len(order), bool)
+        is_first[1:] = pairs[1:] != pairs[:-1]
+        return Matches(pairs[is_first], self.jaccard[order[is_first]])
 
 
 @kernel
-def _sketch(sets: Ragged, sketches: np.ndarray) -> None:
-    """Each member flips one of 512 bits. Two sketches differ in no more bits than their sets do members."""
+def _sketch_all(sets: Ragged, sketches: np.ndarray) -> None:
     members, offsets = sets
     for row in range(len(sketches)):
-        for at in range(offsets[row], offsets[row + 1]):
-            member = members[uint64(at)]
-            sketches[row, (member >> uint64(6)) % uint64(SKETCH_WORDS)] ^= uint64(1) << (member & uint64(63))
+        sketch(members, offsets[row], offsets[row + 1], sketches, row)
+
+
+@step
+def sketch(members: np.ndarray, start: int, stop: int, sketches: np.ndarray, row: int) -> None:
+    """Each member flips one of 512 bits. Two sketches differ in no more bits than their sets do members."""
+    for word in range(SKETCH_WORDS):
+        sketches[uint64(row), word] = 0
+    for at in range(start, stop):
+        member = members[uint64(at)]
+        sketches[uint64(row), (member >> uint64(6)) % uint64(SKETCH_WORDS)] ^= uint64(1) << (
+            member & uint64(63)
+        )
 
 
 @step
@@ -78,6 +116,30 @@ def similarity_of(a: HashedSets, i: int, b: HashedSets, j: int, threshold: float
 @step
 def size_of(offsets: np.ndarray, document: int) -> int:
     return offsets[uint64(document + 1)] - offsets[uint64(document)]
+
+
+def verified(queries: HashedSets, stored: HashedSets, pairs: np.ndarray, threshold: float) -> Matches:
+    """Those of the pairs that reach the threshold."""
+    jaccard, done = np.zeros(len(pairs)), 0
+    while done < len(pairs):
+        done = _similarities(queries, stored, pairs, threshold, jaccard, done)
+    is_match = jaccard >= threshold
+    return Matches(pairs[is_match], jaccard[is_match])
+
+
+@kernel
+def _similarities(
+    queries: HashedSets, stored: HashedSets, pairs: np.ndarray, threshold: float, jaccard: np.ndarray, at: int
+) -> int:
+    """Measure the pairs from `at` on, for a while. Returns the next one to measure."""
+    work = 0
+    while at < len(pairs) and work < WORK_PER_CALL:
+        query, other = pairs[at] >> 32, pairs[at] & 0xFFFFFFFF
+        a, b = size_of(queries.offsets, query), size_of(stored.offsets, other)
+        if may_reach(queries.sketches, query, stored.sketches, other, a, b, threshold):
+            jaccard[at], work = similarity_of(queries, query, stored, other, threshold), work + a + b
+        at, work = at + 1, work + 1
+    return at
 
 
 def find_matches(
