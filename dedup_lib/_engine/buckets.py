@@ -60,7 +60,9 @@ def _home(slots: np.ndarray, key: uint64) -> tuple[uint64, uint64]:
 @step
 def _ask_ahead(slots: np.ndarray, keys: np.ndarray, row: int, band: uint64) -> None:
     home, _ = _home(slots, keys[uint64(min(row + AHEAD, len(keys) - 1)), band])
-    prefetch(slots, band * uint64(slots.shape[1]) + home)
+    at = band * uint64(slots.shape[1]) + home
+    prefetch(slots, at)
+    prefetch(slots, at + uint64(12))  # the search may run on into the next line of the cache
 
 
 @step
