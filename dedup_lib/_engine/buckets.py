@@ -58,17 +58,15 @@ def _home(slots: np.ndarray, key: uint64) -> tuple[uint64, uint64]:
 
 
 @step
-def _ask_ahead(slots: np.ndarray, keys: np.ndarray, row: int, band: uint64) -> None:
+def _ask_ahead(slots: np.ndarray, keys: np.ndarray, row: int, band: int) -> None:
     home, _ = _home(slots, keys[uint64(min(row + AHEAD, len(keys) - 1)), band])
-    at = band * uint64(slots.shape[1]) + home
+    at = uint64(band) * uint64(slots.shape[1]) + home
     prefetch(slots, at)
     prefetch(slots, at + uint64(12))  # the search may run on into the next line of the cache
 
 
 @step
-def _read_bucket(
-    slots: np.ndarray, band: uint64, key: uint64, found: np.ndarray, at: int
-) -> tuple[int, uint64]:
+def _read_bucket(slots: np.ndarray, band: int, key: uint64, found: np.ndarray, at: int) -> tuple[int, uint64]:
     """Put a bucket's documents in `found[at:]`. Returns how many and, if it has room, its next slot."""
     (slot, mark), size, count = _home(slots, key), uint64(slots.shape[1]), 0
     while slots[band, slot] and count < FULL:

@@ -5,6 +5,7 @@ whatever an interrupted `add` left past it is ignored.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy import uint64
@@ -36,7 +37,8 @@ class StoredSets:
         """Put the new documents after the first `count`."""
         members, offsets, bands, sketches = self._corpus
         used = int(offsets[count])
-        jobs, stop, size = [], count, used
+        jobs: list[Any] = []  # each batch, and where it goes
+        stop, size = count, used
         for sets, keys in documents.map(self._sets_and_keys, self._members):
             jobs.append((*sets, keys, stop, size))
             stop, size = stop + len(keys), size + len(sets.values)
