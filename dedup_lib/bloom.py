@@ -138,7 +138,8 @@ class BloomFilter:
         """Set the bit at each of the key's `positions`."""
         with self._writing:
             ones = self._set_one(self._data, self._bits, self._hashes, self._ones, key_bytes(key))
-        self._refuse_overflow(ones)
+        if ones > self._most_ones:
+            raise self._overflow()
 
     def __contains__(self, key: Key) -> bool:
         """Whether the bit at each of the key's `positions` is set."""
@@ -149,7 +150,8 @@ class BloomFilter:
         halves = hash_rows(key_batches(keys, "keys"))
         with self._writing:
             set_all(self._data, self._bits, self._hashes, halves, self._ones)
-        self._refuse_overflow(self._ones[0])
+        if self._ones[0] > self._most_ones:
+            raise self._overflow()
 
     def contains(self, keys: Column) -> np.ndarray:
         """`key in self` for a column of keys, as an array of bool."""
@@ -159,13 +161,12 @@ class BloomFilter:
 
         return np.concatenate(in_parallel(look_up, key_batches(keys, "keys")))
 
-    def _refuse_overflow(self, ones: int) -> None:
-        if ones > self._most_ones:
-            raise OverflowError(
-                f"this Bloom filter is overfull: built for {self.capacity:,} keys at error rate "
-                f"{self.error_rate:g}, its rate is now {self.current_error_rate:.3g}. "
-                "No key is lost, but you need a filter with a larger capacity"
-            )
+    def _overflow(self) -> OverflowError:
+        return OverflowError(
+            f"this Bloom filter is overfull: built for {self.capacity:,} keys at error rate "
+            f"{self.error_rate:g}, its rate is now {self.current_error_rate:.3g}. "
+            "No key is lost, but you need a filter with a larger capacity"
+        )
 
     def __ior__(self, other: "BloomFilter") -> Self:
         if not isinstance(other, BloomFilter):
@@ -176,7 +177,8 @@ class BloomFilter:
         with self._writing:
             merged = self._bitmap | other._bitmap
             self._data[:], self._ones[0] = merged.data, len(merged)
-        self._refuse_overflow(self._ones[0])
+        if self._ones[0] > self._most_ones:
+            raise self._overflow()
         return self
 
     def __or__(self, other: "BloomFilter") -> Self:
