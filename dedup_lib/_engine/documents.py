@@ -1,13 +1,14 @@
 """`[{hash(member) for member in document} for document in docs]`, for a column of texts or of sets.
 
 All those hashes would take more memory than the texts, so they are made a batch at a time, and used at once.
+For the same reason, texts that are not in Arrow already are copied or parsed only when their turn comes.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Set, Sized
+from collections.abc import Callable, Iterator, Sequence, Set, Sized
 from functools import partial
 from itertools import accumulate, chain
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,19 +18,32 @@ from dedup_lib._engine.keys import key_batches
 from dedup_lib._engine.murmur import hash_rows
 from dedup_lib._engine.ragged import Ragged, batch_bounds
 from dedup_lib._engine.sorted_sets import sorted_sets
-from dedup_lib._engine.threads import in_parallel
-from dedup_lib._engine.utf8 import encode_column
+from dedup_lib._engine.threads import in_parallel, slices
+from dedup_lib._engine.utf8 import FEW, encode_column, encode_list
 
 Result = TypeVar("Result")
 Members: TypeAlias = Callable[[Ragged], Ragged]  # from a batch of texts to the hashes of each one's members
 BATCH_BYTES = 2**18  # a batch's text, tokens and hashes fit in one core's cache together
+JOB_BYTES = BATCH_BYTES
 PIECE_SIZE = 2**24
+
+
+class Unread(NamedTuple):
+    """The documents that `read(positions)` would give. The positions ascend."""
+
+    read: Callable[[np.ndarray], Ragged]
+    positions: np.ndarray
+    rows_per_job: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.positions)
 
 
 class Documents:
     """Documents in flat chunks, which hold the bytes of texts or the hashes of the members of sets."""
 
-    def __init__(self, chunks: list[Ragged]) -> None:
+    def __init__(self, chunks: list[Ragged | Unread]) -> None:
         self.chunks = chunks
 
     @classmethod
@@ -69,11 +83,11 @@ class Documents:
         cls, values: Values, name: str, first_row: int, is_excerpt: bool, keep_sign: bool
     ) -> "Documents":
         if not _holds_sets(values):
-            return cls(encode_column(values, name, first_row))
+            return cls(_texts(values, name, first_row))
         sets = as_list(values, name)
         if not is_excerpt:
             _refuse_tables(sets, name)
-        return cls(_hash_sets(sets, name, first_row, keep_sign))
+        return cls([_hash_sets(sets, name, first_row, keep_sign)])
 
     def __len__(self) -> int:
         return sum(chunk.rows for chunk in self.chunks)
@@ -87,11 +101,12 @@ class Documents:
             return self
         firsts = np.cumsum([0] + [chunk.rows for chunk in self.chunks])
         groups = np.split(positions, np.searchsorted(positions, firsts[1:-1]))
-        return Documents([c.take(rows - n) for c, rows, n in zip(self.chunks, groups, firsts, strict=False)])
+        parts = zip(self.chunks, groups, firsts, strict=False)
+        return Documents([_some_of(chunk, rows - first) for chunk, rows, first in parts if len(rows)])
 
     def map(self, work: Callable[[Ragged], Result], members: Members) -> list[Result]:
         """Call `work` on each batch's hashes, on every core. A row may hold a hash more than once."""
-        return in_parallel(lambda batch: work(_hashes(batch, members)), self.batches())
+        return self.each_batch(lambda batch, _: work(_hashes(batch, members)))
 
     def sets(self, members: Members) -> Ragged:
         """Each document's distinct hashes, ascending."""
@@ -101,17 +116,26 @@ class Documents:
         self, table: np.ndarray, members: Members, then: Callable[[Ragged], np.ndarray]
     ) -> np.ndarray:
         """`table[i] = then(members(document i))` for each document, a batch at a time, on every core."""
-        batches = self.batches()
-        firsts = [0, *accumulate(batch.rows for batch in batches)]
 
-        def fill_rows(number: int) -> None:
-            table[firsts[number] : firsts[number + 1]] = then(_hashes(batches[number], members))
+        def fill_rows(batch: Ragged, first: int) -> None:
+            table[first : first + batch.rows] = then(_hashes(batch, members))
 
-        in_parallel(fill_rows, range(len(batches)))
+        self.each_batch(fill_rows)
         return table
 
-    def batches(self) -> list[Ragged]:
-        return [batch for chunk in self.chunks for batch in chunk.batches(BATCH_BYTES)]
+    def each_batch(self, work: Callable[[Ragged, int], Result]) -> list[Result]:
+        """Call `work` on each batch, with its first position, on every core. There is at least one."""
+        jobs = [job for chunk in self.chunks for job in _jobs(chunk)] or [Ragged.of_bytes([])]
+        firsts = [0, *accumulate(job.rows for job in jobs)]
+
+        def run(number: int) -> list[Result]:
+            job, first = jobs[number], firsts[number]
+            if isinstance(job, Ragged):
+                return [work(job, first)]
+            read = job.read(job.positions)
+            return [work(read.part(rows), first + rows.start) for rows in read.bounds(BATCH_BYTES)]
+
+        return [*chain.from_iterable(in_parallel(run, range(len(jobs))))]
 
 
 def hash_members(
@@ -123,6 +147,37 @@ def hash_members(
 
 def is_text(batch: Ragged) -> bool:
     return batch.values.dtype == np.uint8
+
+
+def _texts(values: Values, name: str, first_row: int) -> list[Ragged | Unread]:
+    if not isinstance(values, list) or len(values) < FEW:
+        return [*encode_column(values, name, first_row)]
+
+    def read(rows: np.ndarray) -> Ragged:
+        first, stop = int(rows[0]), int(rows[-1]) + 1
+        some = values[first:stop] if stop - first == len(rows) else [values[row] for row in rows.tolist()]
+        return encode_list(some, name, first_row + first)
+
+    sample = [len(text) if isinstance(text, str) else 0 for text in values[:: len(values) // 64 + 1]]
+    return [Unread(read, np.arange(len(values)), _rows_per_job(sum(sample) / len(sample)))]
+
+
+def _rows_per_job(bytes_per_row: float) -> int:
+    return int(JOB_BYTES / (bytes_per_row + 32)) + 1
+
+
+def _some_of(chunk: Ragged | Unread, rows: np.ndarray) -> Unread:
+    if isinstance(chunk, Unread):
+        return chunk._replace(positions=chunk.positions[rows])
+    return Unread(chunk.take, rows, _rows_per_job(chunk.flat.nbytes / chunk.rows))
+
+
+def _jobs(chunk: Ragged | Unread) -> Sequence[Ragged | Unread]:
+    if isinstance(chunk, Ragged):
+        return chunk.batches(BATCH_BYTES)
+    return [
+        chunk._replace(positions=chunk.positions[rows]) for rows in slices(chunk.rows, chunk.rows_per_job)
+    ]
 
 
 def _hashes(batch: Ragged, members: Members) -> Ragged:
@@ -139,7 +194,7 @@ def _holds_sets(values: Values) -> bool:
     return bool(pa.types.is_nested(values.type))
 
 
-def _hash_sets(sets: list[Any], name: str, first_row: int, keep_sign: bool) -> list[Ragged]:
+def _hash_sets(sets: list[Any], name: str, first_row: int, keep_sign: bool) -> Ragged:
     for row, members in enumerate(sets, first_row):
         if not (type(members) is set or _is_set(members) or is_missing(members)):
             raise TypeError(f"row {row} of {name} is {members!r:.40} ({type(members).__name__}), not a set")
@@ -152,7 +207,7 @@ def _hash_sets(sets: list[Any], name: str, first_row: int, keep_sign: bool) -> l
         hashes[first:stop] = hash_members(
             members, name, partial(_row_of_member, offsets, first_row, first), keep_sign
         )
-    return [Ragged(hashes, offsets)]
+    return Ragged(hashes, offsets)
 
 
 def _refuse_tables(documents: list[Any], name: str) -> None:

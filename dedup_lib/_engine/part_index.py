@@ -16,7 +16,6 @@ from dedup_lib._engine.documents import Documents, is_text
 from dedup_lib._engine.places import ABSENT, Places, slot_of
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.shingling import Shingler, hash_shingles
-from dedup_lib._engine.threads import in_parallel
 
 SIEVE_BITS = 16  # for each shingle of the parts
 
@@ -60,13 +59,10 @@ class PartIndex:
 
     def found_in(self, wholes: Documents) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each part and whole that reach the threshold, and the share of the part that occurs."""
-        batches = wholes.batches()
-        found = in_parallel(self._found_in_batch, batches)
-        firsts = np.cumsum([0, *(batch.rows for batch in batches[:-1])])
-        part, whole, shared = np.concatenate(found).T
-        return part, whole + firsts.repeat(list(map(len, found))), shared / self._sizes[part]
+        part, whole, shared = np.concatenate(wholes.each_batch(self._found_in_batch)).T
+        return part, whole, shared / self._sizes[part]
 
-    def _found_in_batch(self, batch: Ragged) -> np.ndarray:
+    def _found_in_batch(self, batch: Ragged, first: int) -> np.ndarray:
         if not hasattr(self._threads, "marks"):
             shingles = len(self._parts.shingles.keys)
             self._threads.marks = _Marks(
@@ -76,14 +72,14 @@ class PartIndex:
         readings = (hash_shingles(tokens, width) for width in self._widths) if tokens else [batch]
         found = [_contained(self._parts, hashes, self._threads.marks).reshape(-1, 3) for hashes in readings]
         # A whole that is shorter than a shingle reads the same at several widths.
-        return found[0] if len(found) == 1 else np.unique(np.concatenate(found), axis=0)
+        distinct = found[0] if len(found) == 1 else np.unique(np.concatenate(found), axis=0)
+        distinct[:, 1] += first
+        return distinct
 
 
 def _shingle_widths(parts: Documents, shingler: Shingler) -> list[int]:
     """A part that is shorter than a shingle is one narrower shingle, so wholes are cut to its width too."""
-    lengths = in_parallel(
-        lambda b: np.diff(shingler.tokens_of(b).offsets), list(filter(is_text, parts.batches()))
-    )
+    lengths = parts.each_batch(lambda b, _: np.diff(shingler.tokens_of(b).offsets if is_text(b) else [0]))
     short = {int(length) for some in lengths for length in np.unique(some) if 0 < length < shingler.size}
     return [shingler.size, *short]
 

@@ -67,19 +67,19 @@ class Ragged(NamedTuple):
         """A run of rows, without a copy."""
         return Ragged(self.values, self.offsets[rows.start : rows.stop + 1])
 
-    def batches(self, size: int) -> list["Ragged"]:
+    def bounds(self, size: int) -> list[slice]:
         """Runs of rows of about `size` bytes, each a job for one core. There is at least one."""
-        return [self.part(rows) for rows in batch_bounds(self.offsets, size // self.values.itemsize)]
+        return batch_bounds(self.offsets, size // self.values.itemsize)
+
+    def batches(self, size: int) -> list["Ragged"]:
+        return list(map(self.part, self.bounds(size)))
 
     def take(self, rows: np.ndarray) -> "Ragged":
         """A copy of some rows."""
-        width = self.values.itemsize
-        taken = buffers(to_arrow(Ragged(self.values.view(np.uint8), self.offsets * width)).take(rows))
-        return (
-            taken
-            if width == 1
-            else Ragged(taken.values.view(self.values.dtype).copy(), taken.offsets // width)
-        )
+        if self.values.dtype == np.uint8:
+            return buffers(to_arrow(self).take(rows))
+        taken = pa.LargeListArray.from_arrays(self.offsets, self.values).take(rows)
+        return Ragged(taken.values.to_numpy().copy(), taken.offsets.to_numpy().copy())  # to be writable
 
     def beside(self, other: "Ragged") -> "Ragged":
         """Each row, followed by the same row of `other`."""
@@ -110,7 +110,7 @@ def to_arrow(rows: Ragged) -> pa.Array:
 def batch_bounds(offsets: np.ndarray, size: int) -> list[slice]:
     """Runs of rows that hold about `size` values each. A row counts 32 more, so empty rows split too."""
     rows = len(offsets) - 1
-    if offsets[-1] - offsets[0] + 32 * rows <= size:
+    if offsets[-1] - offsets[0] + 32 * rows <= 1.5 * size:
         return [slice(0, rows)]
     weight = offsets + 32 * np.arange(rows + 1)
     cuts = np.unique([*np.searchsorted(weight, np.arange(weight[0], weight[-1], size)), rows]).tolist()

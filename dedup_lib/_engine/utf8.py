@@ -12,7 +12,7 @@ from numpy import uint64
 
 from dedup_lib._engine.columns import NOT_UNIFORM, Column, as_list, is_missing, values_of
 from dedup_lib._engine.compiling import step
-from dedup_lib._engine.ragged import Ragged, chunks_of, to_arrow
+from dedup_lib._engine.ragged import Ragged, buffers, to_arrow
 from dedup_lib._engine.threads import in_parallel, slices
 
 TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
@@ -31,30 +31,33 @@ def decode(data: bytes) -> str:
 def encode_column(column: Column, name: str, first_row: int = 0) -> list[Ragged]:
     """A column of texts, in one or more chunks. A missing text is empty. Errors count from `first_row`."""
     values = values_of(column, name)
-    if isinstance(values, list):
-        with suppress(*NOT_UNIFORM):
-            if len(values) >= FEW:  # in pieces, because Arrow copies its buffer each time that it outgrows it
-                pieces = (values[rows] for rows in slices(len(values), 4096))
-                return checked_already(
-                    pa.chunked_array([pa.array(p, pa.large_string(), from_pandas=True) for p in pieces])
-                )
-    elif values.type in TEXT_TYPES:
+    if isinstance(values, list):  # in pieces, because Arrow copies its buffer each time that it outgrows it
+        return [encode_list(values[rows], name, first_row + rows.start) for rows in slices(len(values), 4096)]
+    if values.type in TEXT_TYPES:
         chunks = checked_already(
             values if values.type == pa.large_string() else values.cast(pa.large_string())
         )
         # Arrow's readers do not check their text. If it is bad, `as_list` below names the row.
         if all(in_parallel(is_utf8, [batch for chunk in chunks for batch in chunk.batches(2**22)])):
             return chunks
-    rows = enumerate(as_list(values, name), first_row)
-    return [Ragged.of_bytes([_text_bytes(value, name, row) for row, value in rows])]
+    return [encode_list(as_list(values, name), name, first_row)]
+
+
+def encode_list(values: list[Any], name: str, first_row: int) -> Ragged:
+    if len(values) >= FEW:
+        with suppress(*NOT_UNIFORM):
+            return bytes_of(pa.array(values, pa.large_string(), from_pandas=True))
+    return Ragged.of_bytes([_text_bytes(value, name, row) for row, value in enumerate(values, first_row)])
+
+
+def bytes_of(texts: pa.Array) -> Ragged:
+    """A `large_string` array that is known to hold UTF-8. A missing text is empty."""
+    return buffers(texts.view(pa.large_binary()).fill_null(b"") if texts.null_count else texts)
 
 
 def checked_already(texts: pa.ChunkedArray) -> list[Ragged]:
     """The chunks of a `large_string` column that is known to hold UTF-8."""
-    chunks = [chunk.view(pa.large_binary()) for chunk in texts.chunks]
-    return chunks_of(
-        pa.chunked_array([c.fill_null(b"") if c.null_count else c for c in chunks], pa.large_binary())
-    )
+    return [bytes_of(chunk) for chunk in texts.chunks if len(chunk)] or [Ragged.of_bytes([])]
 
 
 def _text_bytes(value: Any, name: str, row: int) -> bytes:

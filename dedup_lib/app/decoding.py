@@ -1,9 +1,9 @@
 """A file's bytes as text, and stretches of that text as the file's own bytes again."""
 
 import codecs
+import mmap
 import re
 from collections.abc import Iterable, Iterator
-from mmap import mmap
 from typing import NamedTuple, TypeAlias
 
 import chardet
@@ -14,8 +14,9 @@ from dedup_lib._engine.threads import in_parallel
 from dedup_lib._engine.utf8 import is_utf8
 from dedup_lib.app.wording import start_of
 
-Bytes: TypeAlias = bytes | bytearray | mmap
+Bytes: TypeAlias = bytes | bytearray | mmap.mmap
 
+BLOCK = 2**21  # bytes that are worked on at a time
 ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.DOS
 LOOKED_AT = 2**25  # bytes. If the first accent comes later and is not UTF-8, the run stops
 LEAST_CONFIDENCE = 0.15  # below this, chardet is often wrong
@@ -40,6 +41,12 @@ class Decoded(NamedTuple):
             f": {start_of(found[0].decode(errors='ignore'), 30)}" if found else ""
         )
 
+    def let_go(self, stretch: slice) -> None:
+        """Leave a stretch of a mapped file to the system's cache. It is mapped again if it is read again."""
+        if isinstance(self.utf8.obj, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            start = stretch.start - stretch.start % mmap.PAGESIZE
+            self.utf8.obj.madvise(mmap.MADV_DONTNEED, start, stretch.stop - start)
+
     def own_bytes(self, pieces: Iterable[slice | str], as_utf8: bool) -> Iterator[bytes | memoryview]:
         """Each stretch of `utf8` (they ascend) as the file has it, and each str in the file's encoding."""
         codec, done, raw_done = "utf-8" if as_utf8 else self.codec, 0, 0
@@ -47,7 +54,10 @@ class Decoded(NamedTuple):
             if isinstance(piece, str):
                 yield piece.encode(codec, "backslashreplace")
             elif codec == "utf-8":
-                yield self.utf8[piece]
+                for start in range(piece.start, piece.stop, BLOCK):
+                    yield self.utf8[start : (stop := min(start + BLOCK, piece.stop))]
+                    if stop - done > BLOCK:
+                        self.let_go(slice(done, done := stop))
             else:  # some characters have two spellings, so encoding gives only the length
                 passed, text = str(self.utf8[done : piece.start], "utf-8"), str(self.utf8[piece], "utf-8")
                 start = raw_done + len(passed.encode(codec))

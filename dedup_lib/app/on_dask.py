@@ -12,7 +12,7 @@ import pyarrow as pa
 from dask.delayed import delayed
 
 from dedup_lib.app.choosing import Choice
-from dedup_lib.app.corpus import Corpus, compared_cells
+from dedup_lib.app.corpus import Corpus, compared_table
 from dedup_lib.app.formats import format_of, module_of, open_source
 from dedup_lib.app.formats.source import Hints, Piece, Source
 from dedup_lib.app.job import Job
@@ -74,10 +74,6 @@ class DaskCorpus(Corpus):
             self._texts if name == "text" else Partitions(self._tables, name), settings, same
         )
 
-    def text(self, position: int) -> str:
-        ((source, choice, here),) = self.locate(np.array([position]))
-        return compared_cells(source, choice, [], [])["text"][here[0]].as_py() or ""
-
 
 def _check(job: Job) -> None:
     check_method(job.settings)
@@ -106,6 +102,6 @@ def _open(piece: Piece, hints: Hints) -> Source:
 def _frame(
     piece: Piece, choice: Choice, hints: Hints, part_names: list[str], same_names: list[str]
 ) -> pd.DataFrame:
-    return compared_cells(_open(piece, hints), choice, part_names, same_names).to_pandas(
+    return compared_table(_open(piece, hints), choice, part_names, same_names).to_pandas(
         types_mapper=pd.ArrowDtype
     )

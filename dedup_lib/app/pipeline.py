@@ -24,10 +24,12 @@ def clean(job: Job) -> tuple[list[str], dict[str, int]]:
     targets = outputs.resolve_targets(list(filter(None, (job.kept, job.removed, job.report))))
     outputs.refuse_inputs(targets, job.paths)
     versions = _versions(job)
-    with progress(len(job.paths) + 2 + len(targets)) as begin, ExitStack() as stack:
+    with progress(len(job.paths) + 1 + len(targets)) as begin, ExitStack() as stack:
         corpus = _read(job, begin, stack, list(targets.values()))
         outputs.refuse_inputs(targets, (file for source in corpus.heads for file in source.files()))
         begin("comparing")
+        if job.report:
+            corpus.column("text")  # hold it, as the report tries several thresholds
         verdicts = judge(corpus, job.settings)
         lines = [*summary.readings(corpus), *summary.findings(corpus, verdicts)]
         with replacing_all(list(targets.values())) as scratches:
@@ -56,7 +58,6 @@ def _read(job: Job, begin: Callable[[str], None], stack: ExitStack, targets: lis
     for path in job.paths:
         begin(f"reading {path.name}")
         sources.append(open_source(path, job.hints))
-    begin("gathering the text")
     return Corpus(sources, job)
 
 

@@ -55,7 +55,8 @@ def _name(work: Callable[..., Any]) -> str:
 def _survey(table: pd.DataFrame, column: Hashable, number: int) -> tuple[np.ndarray, int]:
     """The bytes in each document, and a checksum of them all, in order."""
     lengths, checksum = [], 0
-    for chunk in Documents.of(table[column], f"{column!r} in partition {number}").chunks:
+    documents = Documents.of(table[column], f"{column!r} in partition {number}")
+    for chunk in documents.each_batch(lambda batch, _: batch):
         # A set may list its members in another order in another process.
         rows = Ragged.stack([chunk]) if chunk.values.dtype == np.uint8 else sorted_sets(chunk)
         lengths.append(rows.lengths * rows.values.itemsize)

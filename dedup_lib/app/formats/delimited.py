@@ -5,7 +5,7 @@ import io
 import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,7 +15,8 @@ import pyarrow as pa
 
 from dedup_lib.app.decoding import Decoded
 from dedup_lib.app.formats.lines import LineSource, read_text
-from dedup_lib.app.formats.source import MOST_BYTES, TOO_LARGE, Added, Hints, Result
+from dedup_lib.app.formats.source import MOST_BYTES, TOO_LARGE, Added, Batches, Hints
+from dedup_lib.app.formats.standard_csv import read_standard
 from dedup_lib.app.headers import HEADER_ROWS, find_header, is_data
 from dedup_lib.app.names import IDS, called, distinct_names, text_names
 from dedup_lib.app.values import Row, as_text
@@ -75,12 +76,8 @@ class Table(LineSource):
 
     def __init__(self, path: Path, text: Decoded, hints: Hints, separator: str | None = None) -> None:
         super().__init__(path, text, hints)
-        self.columns = []
-        self._cuts = [
-            self.opening[0].stop,
-            *(self.starts[b.start] for b in self.blocks()[1:]),
-            len(self.data),
-        ]
+        self.columns, self._held, line_blocks = [], Batches([]), super().blocks()
+        self._cuts = [self.opening[0].stop, *(self.starts[b.start] for b in line_blocks[1:]), len(self.data)]
         head = str(self.data[self._cuts[0] : 2**18], "utf-8", "ignore")
         if told := re.match(r'"?sep=(.)"?[\r\n]+', head, re.IGNORECASE):  # how Excel is told the separator
             self.opening = [slice(0, self._cuts[0] + len(told[0].encode()))]
@@ -156,9 +153,17 @@ class Table(LineSource):
             header = next(self._reader([str(self.data[stretch], "utf-8")]))
         self.opening, self.remarks = [self.opening[0], stretch], [self.text.remark, remark]
         self.columns = distinct_names(header)
+        separator = self._dialect["delimiter"]
+        is_standard = self._dialect == {"delimiter": separator, "strict": True}
+        if is_standard and (rows := read_standard(self, stretch, separator)):
+            self.numbers, self.starts, self.ends, batches = rows
+            self._held, self._widths = Batches(batches), np.full(len(self), len(header))
+        else:
+            self._read_row_by_row(header, header_line, wanted)
 
-        places, waiting, last_cell = array("q"), [], ""
-        self._chunks: list[dict[str, pa.Array]] = []
+    def _read_row_by_row(self, header: list[str], header_line: int, wanted: Sequence[str]) -> None:
+        """Slowly, but it takes short rows and other ways to quote, and names the line of a fault."""
+        places, batches, waiting, last_cell = array("q"), [], [], ""
         for cells, number, start, end in self._parse():
             if number <= header_line or not any(map(str.strip, cells)):
                 continue
@@ -178,15 +183,15 @@ class Table(LineSource):
             waiting.append(cells)
             last_cell = cells[-1]
             if len(waiting) == 1000:
-                self._store(waiting)
-        self._store(waiting)
+                batches.append(self._batch(waiting))
+        self._held = Batches([*batches, self._batch(waiting)])
         self.numbers, self.starts, self.ends, self._widths = np.array(places, np.int64).reshape(-1, 4).T
 
     def _refuse_two_readings(self) -> None:
         """Many programs write tabs and never quote. Then two stray quotes can swallow the rows between."""
-        spanning = [
-            at for at, record in enumerate(self.records(slice(None))) if "\n" in record.rstrip("\r\n")
-        ]
+        maybe = np.flatnonzero(np.diff(self.numbers, append=np.inf) > 1)
+        records = zip(maybe.tolist(), self.records(maybe), strict=True)
+        spanning = [at for at, record in records if "\n" in record.rstrip("\r\n")]
         lines = [line for record in self.records(np.array(spanning, int)) for line in record.splitlines()]
         if lines and all(
             line.count("\t") == len(self.columns) - 1 > 0 and not line.startswith(("\t", '"\t'))
@@ -197,19 +202,22 @@ class Table(LineSource):
                 "rows with stray quotes. Save the table as .csv or .xlsx, where there is no doubt"
             )
 
-    def _store(self, rows: list[list[str]]) -> None:
+    def _batch(self, rows: list[list[str]]) -> pa.RecordBatch:
         """Move rows into Arrow, where they take far less memory."""
-        if rows:
-            arrays = [pa.array(column, pa.large_string()) for column in zip(*rows, strict=True)]
-            self._chunks.append(dict(zip(self.columns, arrays, strict=True)))
-            rows.clear()
+        arrays = [pa.array([row[at] for row in rows], pa.large_string()) for at in range(len(self.columns))]
+        rows.clear()
+        return pa.record_batch(arrays, self.columns)
 
     def rows(self, positions: np.ndarray) -> Iterator[Row]:
         for cells in self._reader(self.records(positions)):
             yield dict(zip(self.columns, cells + [""] * len(self.columns), strict=False))
 
-    def map_cells(self, names: Sequence[str], work: Callable[[list[pa.Array]], Result]) -> list[Result]:
-        return [work([chunk[name] for name in names]) for chunk in self._chunks]
+    def blocks(self) -> list[slice]:
+        return self._held.blocks
+
+    def cells(self, positions: np.ndarray, names: Sequence[str]) -> list[pa.Array]:
+        batch, pick = self._held.find(positions)
+        return [pick(batch[name]) for name in names]
 
     def can_copy(self, format_name: str, is_adding: bool) -> bool:
         is_own = format_name == self.format or (format_name == "tsv" and self._dialect["delimiter"] == "\t")

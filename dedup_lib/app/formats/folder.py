@@ -3,16 +3,15 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from dedup_lib._engine.threads import slices
 from dedup_lib.app.decoding import decode
 from dedup_lib.app.formats import PAGES
-from dedup_lib.app.formats.source import MOST_BYTES, TOO_LARGE, Hints, Result, Source
+from dedup_lib.app.formats.source import MOST_BYTES, TOO_LARGE, Hints, Source
 from dedup_lib.app.pages import main_text_and_rest
 from dedup_lib.app.values import Row
 
@@ -45,12 +44,10 @@ class Folder(Source):
     def rows(self, positions: np.ndarray) -> Iterator[Row]:
         return ({"file": self.place(position)} for position in positions.tolist())
 
-    def map_cells(self, names: Sequence[str], work: Callable[[list[pa.Array]], Result]) -> list[Result]:
-        """The cells are each file's text, and the rest of its page."""
-        blocks = (
-            zip(*map(self._text_and_rest, self._files[some]), strict=True) for some in slices(len(self), 1000)
-        )
-        return [work([pa.array(cells, pa.large_string()) for cells in block]) for block in blocks]
+    def cells(self, positions: np.ndarray, names: Sequence[str]) -> list[pa.Array]:
+        """Each file's text, and then the rest of its page."""
+        both = zip(*(self._text_and_rest(self._files[at]) for at in positions.tolist()), strict=True)
+        return [pa.array(cells, pa.large_string()) for cells in both][: len(names)]
 
     def _text_and_rest(self, file: Path) -> tuple[str, str]:
         text = str(decode(file.read_bytes(), str(file), self._encoding).utf8, "utf-8-sig")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,11 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from dedup_lib._engine.threads import in_parallel
-from dedup_lib.app.cells import cells_of, value_at
+from dedup_lib.app.cells import value_at
 from dedup_lib.app.decoding import Decoded
 from dedup_lib.app.formats.lines import LineSource, read_text
-from dedup_lib.app.formats.source import Hints, Result
+from dedup_lib.app.formats.source import Hints
 from dedup_lib.app.names import folded
 from dedup_lib.app.values import Number, Row, as_json
 
@@ -120,16 +119,14 @@ class JsonLines(LineSource):
     def keys(self, positions: np.ndarray) -> Iterable[str]:
         return {key for row in self.rows(positions) for key in row}
 
-    def map_cells(self, names: Sequence[str], work: Callable[[list[pa.Array]], Result]) -> list[Result]:
-        return in_parallel(lambda block: work(self._cells(block, names)), self.blocks())
-
-    def _cells(self, block: slice, names: Sequence[str]) -> list[pa.Array]:
+    def cells(self, positions: np.ndarray, names: Sequence[str]) -> list[pa.Array]:
         """Arrow reads an ordinary block. Python reads one with a fault to name, or with other values."""
-        starts, ends = self.starts[block], self.ends[block]
-        positions = np.arange(block.start, block.stop)
+        starts, ends = self.starts[positions], self.ends[positions]
         is_plain = not self.closing and set(names) <= set(self.columns) - self._respelled
         if is_plain and (np.frombuffer(self.data, np.uint8)[starts] == ord("{")).all():
-            cells = parse_strings(self.data[starts[0] : ends[-1]], names, len(starts))
+            runs = [self.data[run] for run in self.runs(positions)]
+            cells = parse_strings(runs[0] if len(runs) == 1 else b"".join(runs), names, len(starts))
+            self.text.let_go(slice(starts[0], ends[-1]))
             # A row that seems to lack a key may spell it otherwise.
             if cells is not None and all(
                 value_at(row, name) is None
@@ -137,8 +134,7 @@ class JsonLines(LineSource):
                 for row in self.rows(positions[np.flatnonzero(pc.is_null(column))])
             ):
                 return cells
-        rows = list(self.rows(positions))
-        return [cells_of(rows, name) for name in names]
+        return super().cells(positions, names)
 
     def can_copy(self, format_name: str, is_adding: bool) -> bool:
         return format_name in ("json", "jsonl")

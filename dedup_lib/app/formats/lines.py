@@ -12,11 +12,10 @@ import numpy as np
 
 from dedup_lib._engine.ragged import batch_bounds
 from dedup_lib._engine.threads import in_parallel, slices
-from dedup_lib.app.decoding import Bytes, Decoded, decode
+from dedup_lib.app.decoding import BLOCK, Bytes, Decoded, decode
 from dedup_lib.app.formats import format_of
 from dedup_lib.app.formats.source import MOST_BYTES, TOO_LARGE, Added, Hints, Part, Source
 
-BLOCK = 2**21  # bytes that are worked on at a time
 MARK = "\ufeff".encode()
 
 
@@ -97,7 +96,6 @@ class LineSource(Source):
             yield str(self.data[start:end], "utf-8")
 
     def blocks(self) -> list[slice]:
-        """Runs of rows, each a job for one core."""
         return batch_bounds(np.append(self.starts, len(self.data)), BLOCK) if len(self) else []
 
     def with_added(self, position: int, added: dict[str, Any]) -> list[slice | str]:

@@ -1,7 +1,7 @@
 """Parquet. From Parquet to Parquet, columns are copied, with their schema, metadata and compression."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from dedup_lib._engine.utf8 import TEXT_TYPES
 from dedup_lib.app.cells import cells_of
-from dedup_lib.app.formats.source import Added, Hints, Part, Result, Source
+from dedup_lib.app.formats.source import Added, Batches, Hints, Part, Source
 from dedup_lib.app.names import distinct_names
 from dedup_lib.app.values import Row, as_text, as_typed
 
@@ -79,22 +79,17 @@ class ParquetRows(Source):
             raise ValueError(f"{path} is not Parquet, or is damaged: {error}") from None
         self.numbers = np.arange(len(table)) + (piece.first_number if piece else 1)
         table = _with_range_index(table, self.numbers - 1, total)
-        self.schema, self._batches, self.columns = (
-            table.schema,
-            table.to_batches(),
-            distinct_names(table.schema.names),
-        )
+        self.schema, self.columns = table.schema, distinct_names(table.schema.names)
+        self._held = Batches(table.to_batches())
 
     def stretches(self, positions: np.ndarray) -> Iterator[pa.RecordBatch]:
         """Runs of neighbouring rows. A slice copies nothing and, unlike `take`, works for every type."""
-        first = 0
-        for batch in self._batches:
-            low, high = np.searchsorted(positions, [first, first + len(batch)])
+        for batch, block in zip(self._held.batches, self._held.blocks, strict=True):
+            low, high = np.searchsorted(positions, [block.start, block.stop])
             if high > low:
-                here = positions[low:high] - first
+                here = positions[low:high] - block.start
                 for run in np.split(here, np.flatnonzero(np.diff(here) > 1) + 1):
                     yield batch.slice(run[0], len(run))
-            first += len(batch)
 
     def rows(self, positions: np.ndarray, is_exact: bool = False) -> Iterator[Row]:
         for stretch in self.stretches(positions):
@@ -119,20 +114,24 @@ class ParquetRows(Source):
                 ) from None
             return [None] * len(cells)
 
-    def map_cells(self, names: Sequence[str], work: Callable[[list[pa.Array]], Result]) -> list[Result]:
-        def words(batch: pa.RecordBatch, name: str) -> pa.Array:
-            inside = [
-                column for column in self.columns if name.casefold().startswith(f"{column.casefold()}.")
-            ]
-            column = name if name in self.columns else inside[0]
+    def blocks(self) -> list[slice]:
+        return self._held.blocks
+
+    def cells(self, positions: np.ndarray, names: Sequence[str]) -> list[pa.Array]:
+        batch, pick = self._held.find(positions)
+
+        def words(name: str) -> pa.Array:
+            inside = (c for c in self.columns if name.casefold().startswith(f"{c.casefold()}."))
+            column = name if name in self.columns else next(inside)
             cells = batch.column(self.columns.index(column))
             if cells.type in TEXT_TYPES and column == name:
                 with suppress(pa.ArrowInvalid):  # or else `_values` says what is wrong
-                    cells.validate(full=True)
-                    return cells.cast(pa.large_string())
-            return cells_of([{column: value} for value in self._values(cells)], name)
+                    picked = pick(cells.cast(pa.large_string()))
+                    picked.validate(full=True)
+                    return picked
+            return pick(cells_of([{column: value} for value in self._values(cells)], name))
 
-        return [work([words(batch, name) for name in names]) for batch in self._batches]
+        return list(map(words, names))
 
     def layout(self) -> object:
         return self.schema

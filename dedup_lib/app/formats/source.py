@@ -1,10 +1,12 @@
 """What every reader offers, whatever the format."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias, TypeVar
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +15,6 @@ from dedup_lib._engine.threads import slices
 from dedup_lib.app.cells import cells_of
 from dedup_lib.app.values import Row
 
-Result = TypeVar("Result")
 Part: TypeAlias = tuple[Any, np.ndarray]  # a source, and the positions of some of its rows
 Added: TypeAlias = dict[str, list[Any]]  # more columns, with a value for each row that is written
 
@@ -42,6 +43,21 @@ class Hints:
     piece: Piece | None = None
 
 
+class Batches:
+    """Rows that are held in Arrow. Each batch is a block."""
+
+    def __init__(self, batches: Iterable[pa.RecordBatch]) -> None:
+        self.batches = [batch for batch in batches if len(batch)]
+        self._firsts = [0, *accumulate(map(len, self.batches))]
+        self.blocks = list(map(slice, self._firsts, self._firsts[1:]))
+
+    def find(self, positions: np.ndarray) -> tuple[pa.RecordBatch, Callable[[pa.Array], pa.Array]]:
+        """The batch that holds these rows, and a function that picks them from one of its columns."""
+        number = bisect_right(self._firsts, positions[0]) - 1
+        batch, here = self.batches[number], positions - self._firsts[number]
+        return batch, lambda cells: cells if len(here) == len(batch) else cells.take(here)
+
+
 class Source(ABC):
     """The rows of one input. A position counts them from 0, and `numbers` says where a person finds each."""
 
@@ -68,10 +84,14 @@ class Source(ABC):
         """Every name that these rows use."""
         return self.columns
 
-    def map_cells(self, names: Sequence[str], work: Callable[[list[pa.Array]], Result]) -> list[Result]:
-        """Call `work` on each block of rows, with the words in each of these columns."""
-        blocks = (list(self.rows(np.arange(some.start, some.stop))) for some in slices(len(self), 4096))
-        return [work([cells_of(rows, name) for name in names]) for rows in blocks]
+    def blocks(self) -> list[slice]:
+        """Runs of rows, each a job for one core."""
+        return slices(len(self), 4096) if len(self) else []
+
+    def cells(self, positions: np.ndarray, names: Sequence[str]) -> list[pa.Array]:
+        """The words in each of these columns, for some rows of one block."""
+        rows = list(self.rows(positions))
+        return [cells_of(rows, name) for name in names]
 
     def sample(self, size: int = 200) -> list[Row]:
         """Rows from all through the file."""

@@ -61,7 +61,7 @@ class Workbook(Source):
             raise ValueError(f"{path}: {error}") from None
         rows = {number: row for number, row in sheet.rows.items() if number >= header}
         used = sorted({at for row in rows.values() for at, value in enumerate(row) if value is not None})
-        self._header, *self.cells = (
+        self._header, *self.table = (
             [row[at] if at < len(row) else None for at in used] for row in rows.values()
         )
         self.columns, self.numbers = (
@@ -88,7 +88,7 @@ class Workbook(Source):
         return titles[0]
 
     def rows(self, positions: np.ndarray) -> Iterator[Row]:
-        return (dict(zip(self.columns, self.cells[at], strict=True)) for at in positions.tolist())
+        return (dict(zip(self.columns, self.table[at], strict=True)) for at in positions.tolist())
 
     def layout(self) -> object:
         return self.columns, self._epoch
@@ -96,7 +96,7 @@ class Workbook(Source):
     def copy(self, file: BinaryIO, heads: Sequence[Any], parts: Iterable[Part], added: Added) -> None:
         chosen = [(source, at) for source, positions in parts for at in positions.tolist()]
         rows = [
-            [*source.cells[at], *(more[n] for more in added.values())]
+            [*source.table[at], *(more[n] for more in added.values())]
             for n, (source, at) in enumerate(chosen)
         ]
         hidden = [n for n, (source, at) in enumerate(chosen, 2) if source.numbers[at] in source.hidden_rows]
