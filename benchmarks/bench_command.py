@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from harness import OURS, Result
 
 SIZES = [int(size) for size in os.environ.get("DEDUP_BENCH_SIZES", "100,10000,1000000").split(",")]
@@ -36,6 +37,17 @@ for row, matches in enumerate(index.par_bulk_query(texts)):
     keep.append(not any(other < row and keep[other] for other in matches))
 with open(sys.argv[2], "wb") as file:
     file.writelines(line for line, is_kept in zip(lines, keep) if is_kept)
+"""
+
+# The least that any program on numba must do.
+ONE_KERNEL = """
+import numba, numpy
+
+@numba.njit(cache=True)
+def first(values):
+    return values[0]
+
+first(numpy.zeros(1))
 """
 
 # A child's peak memory starts from its parent's, so a small process launches each contender.
@@ -90,6 +102,19 @@ def measure(command: list[str | Path], output: Path, budget: float = 4.0) -> tup
     return min(runs)
 
 
+def in_other_formats(source: Path, job: str) -> Iterator[Result]:
+    table = pd.read_json(source, lines=True, engine="pyarrow", dtype_backend="pyarrow")
+    for name, save, read in [
+        ("CSV", table.to_csv, pd.read_csv),
+        ("Parquet", table.to_parquet, pd.read_parquet),
+    ]:
+        copy, kept = (source.with_name(f"{stem}.{name.lower()}") for stem in ("input", "kept"))
+        save(copy, index=False)
+        seconds, peak = measure([*DEDUP, "clean", copy, "-o", kept], kept)
+        note = f"removed {len(table) - len(read(kept)):,}; peak {peak / 1e6:,.0f} MB"
+        yield Result(f"{job}, as {name}", OURS, seconds, note)
+
+
 def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         source, kept = Path(scratch, "input.jsonl"), Path(scratch, "kept.jsonl")
@@ -98,6 +123,10 @@ def run() -> Iterator[Result]:
         write_corpus(source, 1000)
         measure([*DEDUP, "clean", source, "-o", kept], kept, budget=0)
         yield Result("`dedup --help`", OURS, measure([*DEDUP, "--help"], kept)[0])
+        (script := Path(scratch, "one_kernel.py")).write_text(ONE_KERNEL, "utf-8")
+        yield Result(
+            "Import numba and load one cached kernel", OURS, measure([sys.executable, script], kept)[0]
+        )
         contenders = {
             OURS: [*DEDUP, "clean", source, "-o", kept],
             "gaoya script": [sys.executable, "-c", GAOYA_SCRIPT, source, kept],
@@ -114,3 +143,4 @@ def run() -> Iterator[Result]:
                 if peak:
                     note += f"; peak {peak / 1e6:,.0f} MB" + f", {peak / size:.1f} × the file" * (size > 1e8)
                 yield Result(job, contender, seconds, note)
+        yield from in_other_formats(source, f"The same {SIZES[-1]:,}")

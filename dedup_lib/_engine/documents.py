@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_lib._engine.columns import Column, Values, as_list, check_column, is_missing, values_of
+from dedup_lib._engine.growing import extended, no_rows
 from dedup_lib._engine.keys import key_batches
 from dedup_lib._engine.murmur import hash_rows
 from dedup_lib._engine.ragged import Ragged, batch_bounds
@@ -24,7 +25,6 @@ from dedup_lib._engine.utf8 import FEW, encode_column, encode_list
 Result = TypeVar("Result")
 Members: TypeAlias = Callable[[Ragged], Ragged]  # from a batch of texts to the hashes of each one's members
 BATCH_BYTES = 2**18  # a batch's text, tokens and hashes fit in one core's cache together
-JOB_BYTES = BATCH_BYTES
 PIECE_SIZE = 2**24
 
 
@@ -110,7 +110,8 @@ class Documents:
 
     def sets(self, members: Members) -> Ragged:
         """Each document's distinct hashes, ascending."""
-        return Ragged.stack(self.map(sorted_sets, members))
+        sets = extended(no_rows(np.uint64), 0, self.map(sorted_sets, members), spare=0)  # on every core
+        return Ragged(sets.flat, sets.offsets)
 
     def write_rows(
         self, table: np.ndarray, members: Members, then: Callable[[Ragged], np.ndarray]
@@ -163,7 +164,7 @@ def _texts(values: Values, name: str, first_row: int) -> list[Ragged | Unread]:
 
 
 def _rows_per_job(bytes_per_row: float) -> int:
-    return int(JOB_BYTES / (bytes_per_row + 32)) + 1
+    return int(BATCH_BYTES / (bytes_per_row + 32)) + 1
 
 
 def _some_of(chunk: Ragged | Unread, rows: np.ndarray) -> Unread:

@@ -9,9 +9,9 @@ from numpy import int64, uint8, uint64
 from dedup_lib._engine.bloom_positions import has_key
 from dedup_lib._engine.compiling import kernel, step
 from dedup_lib._engine.growing import PADDING
-from dedup_lib._engine.intrinsics import lowest_bit, popcount, prefetch
+from dedup_lib._engine.intrinsics import bits_below, lowest_bit, popcount, prefetch
 from dedup_lib._engine.inverting import KEY_BYTES, Buckets, sort_key
-from dedup_lib._engine.murmur import LOW_BYTES, murmur
+from dedup_lib._engine.murmur import murmur
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.segments import is_end, is_start, next_place, padded, same_text
 from dedup_lib._engine.term_records import mark_events, row_bytes
@@ -82,7 +82,7 @@ def _keep_listed(
     length, width = len(term) - PADDING, events.shape[1]
     lowest = highest = sort_key(term, 0, length, uint64(0) if is_prefix else murmur(term, 0, length, 0)[0])
     if is_prefix:
-        highest |= LOW_BYTES[8 - min(length, KEY_BYTES)]
+        highest |= bits_below(64 - 8 * min(length, KEY_BYTES))
     listed = np.empty(width, uint8)
     words, listed_words = events.view(uint64), listed.view(uint64)
     for row in range(len(buckets)):

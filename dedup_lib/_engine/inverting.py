@@ -12,8 +12,8 @@ from numpy import int32, int64, uint8, uint16, uint64
 from dedup_lib._engine.bloom_positions import set_all
 from dedup_lib._engine.compiling import kernel, step
 from dedup_lib._engine.growing import PADDING, extended, no_rows
-from dedup_lib._engine.intrinsics import load_word
-from dedup_lib._engine.murmur import C1, LOW_BYTES, fmix64, murmur
+from dedup_lib._engine.intrinsics import bits_below, load_word
+from dedup_lib._engine.murmur import C1, fmix64, murmur
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.segments import find_terms, same_text
 from dedup_lib._engine.term_records import in_blocks, write_records
@@ -92,7 +92,7 @@ def _lowered(text: np.ndarray) -> np.ndarray:
 @step
 def sort_key(text: np.ndarray, start: int, length: int, hashed: uint64) -> uint64:
     """Terms that begin alike sort together, for `err*`. The hash then tells nearly all of them apart."""
-    beginning, key = load_word(text, start) & LOW_BYTES[uint64(min(length, 8))], uint64(0)
+    beginning, key = load_word(text, start) & bits_below(8 * length), uint64(0)
     for byte in range(KEY_BYTES):
         key |= (beginning >> uint64(8 * byte) & uint64(0xFF)) << uint64(56 - 8 * byte)
     return key | hashed >> uint64(8 * KEY_BYTES)
@@ -115,7 +115,7 @@ def _number_terms(text: np.ndarray, found: Ragged, numbers: np.ndarray) -> np.nd
         for at in range(uint64(offsets[row]), uint64(offsets[row + 1])):
             start, length = occurrences[at] >> 8, occurrences[at] & 0xFF
             # Nearly every term is short enough for its first and last eight bytes to be all of it.
-            mask, is_short = LOW_BYTES[uint64(min(length, 8))], length <= 16
+            mask, is_short = bits_below(8 * length), length <= 16
             head, tail = load_word(text, start) & mask, load_word(text, start + max(length - 8, 0)) & mask
             slot = fmix64(head * C1 + tail) if is_short else murmur(text, start, start + length, 0)[0]
             while True:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy import uint64
 
 from dedup_lib._engine.compiling import WORK_PER_CALL, kernel, step
+from dedup_lib._engine.intrinsics import prefetch
 from dedup_lib._engine.labels import earlier_with_value
 from dedup_lib._engine.postings import FIRST, STOP, Postings, file, list_number, unfile
 from dedup_lib._engine.ragged import Ragged
@@ -21,9 +22,7 @@ from dedup_lib._engine.verifying import HashedSets, may_reach, similarity_of, si
 
 UNLIMITED = 2**60
 BLOCK = PART * min(THREADS, 8)  # documents for which one way to look is chosen
-SCANNED_PER_TRY = (
-    64  # about how many sketches a scan compares, in the time that it takes to try one by its key
-)
+SCANNED_PER_TRY = 64  # about how many sketches a scan compares in the time of one try by key
 
 
 class _Groups(NamedTuple):
@@ -62,7 +61,7 @@ def keep_rule(
     kept = 0
     for done in range(0, count, BLOCK):
         block = range(done, stop := min(done + BLOCK, count))
-        scanned = kept + 3 * BLOCK  # those within the block are tried one at a time, which costs more
+        scanned = kept + 2 * BLOCK  # the block itself, and the cost of starting
         if done >= given and SCANNED_PER_TRY * _tries_by_key(postings, sought, same, done, stop) > scanned:
             groups.first_possible[done:stop] = first_matches(corpus, block, groups.leader, threshold)
         while done < stop:
@@ -96,26 +95,24 @@ def _decide(
     block_end: int,
 ) -> int:
     """Decide from `document` on, for a while. Returns the next one to decide."""
-    (lists, pool, _, _), (_, offsets, _, sketches), values = postings, corpus, same.values
+    (lists, pool, _, _), values = postings, same.values
     (leaders, similarities, room, last_tried_by, first_possible), work = groups, 0
     while document < block_end and work < WORK_PER_CALL:
-        best, a = document, size_of(offsets, document)
-        is_settled, possible = document < given, first_possible[document]
+        best, is_settled, possible = document, document < given, first_possible[document]
         if possible >= 0:
             for other in range(possible, min(possible + BLOCK, document)):
-                b, work = size_of(offsets, other), work + 1
-                if (
-                    leaders[other] == other
-                    and room[other]
-                    and may_reach(sketches, document, sketches, other, a, b, threshold)
-                ):
-                    similarity, work = _if_agreed(corpus, values, document, other, threshold), work + a + b
+                if leaders[other] == other and room[other]:
+                    similarity, steps = _try(corpus, values, document, other, threshold)
+                    work += steps
                     if similarity >= threshold:
                         best, similarities[document] = other, similarity
                         break
             is_settled = best < document or possible + BLOCK >= document
+        else:  # ask for the next document's lists now, since they are not in the cache
+            for at in range(sought.offsets[document + 1], sought.offsets[min(document + 2, block_end)]):
+                prefetch(pool, lists[list_number(postings, sought.values[at], 0), FIRST])
 
-        column, patience = _narrowest_column(postings, sought, same, document)
+        column, patience = (0, 0) if is_settled else _narrowest_column(postings, sought, same, document)
         # Look by keys, but for no longer than trying those with this value would take. Then do that, and
         # look by keys only among those with none.
         layer, at, tries = 0, sought.offsets[document], 0
@@ -128,14 +125,10 @@ def _decide(
                 if room[other] == 0 or (layer and values[other, column]):
                     unfile(lists, pool, number, entry - 1)
                 elif last_tried_by[other] != document:
-                    last_tried_by[other], b = document, size_of(offsets, other)
-                    if may_reach(sketches, document, sketches, other, a, b, threshold):
-                        similarity, work = (
-                            _if_agreed(corpus, values, document, other, threshold),
-                            work + a + b,
-                        )
-                        if similarity >= threshold:
-                            best, similarities[document] = other, similarity
+                    similarity, steps = _try(corpus, values, document, other, threshold)
+                    last_tried_by[other], work = document, work + steps
+                    if similarity >= threshold:
+                        best, similarities[document] = other, similarity
             at, tries = at + 1, tries + entry - first
             if entry == last < stop:
                 layer, at, patience = 1 + column, sought.offsets[document], UNLIMITED
@@ -145,11 +138,10 @@ def _decide(
         while member >= 0:
             other, member, work = leaders[member], same.previous[member, column], work + 1
             if other < best and room[other] and last_tried_by[other] != document:
-                last_tried_by[other], b = document, size_of(offsets, other)
-                if may_reach(sketches, document, sketches, other, a, b, threshold):
-                    similarity, work = _if_agreed(corpus, values, document, other, threshold), work + a + b
-                    if similarity >= threshold:
-                        best, similarities[document] = other, similarity
+                similarity, steps = _try(corpus, values, document, other, threshold)
+                last_tried_by[other], work = document, work + steps
+                if similarity >= threshold:
+                    best, similarities[document] = other, similarity
 
         leaders[document] = best
         if best == document:
@@ -166,13 +158,15 @@ def _decide(
 
 
 @step
-def _if_agreed(corpus: HashedSets, values: np.ndarray, a: int, b: int, threshold: float) -> float:
-    """The `similarity_of` two documents, or 0 if they have different values in some column."""
-    differ = False
+def _try(corpus: HashedSets, values: np.ndarray, a: int, b: int, threshold: float) -> tuple[float, int]:
+    """The `similarity_of` two documents, or 0 if they differ in some value. Also, the work that it took."""
+    a_size, b_size, differ = size_of(corpus.offsets, a), size_of(corpus.offsets, b), False
+    if not may_reach(corpus.sketches, a, corpus.sketches, b, a_size, b_size, threshold):
+        return 0.0, 1
     for column in range(values.shape[1]):
         x, y = values[uint64(a), column], values[uint64(b), column]
         differ |= (x != y) & (x != 0) & (y != 0)
-    return 0.0 if differ else similarity_of(corpus, a, corpus, b, threshold)
+    return 0.0 if differ else similarity_of(corpus, a, corpus, b, threshold), a_size + b_size
 
 
 @step

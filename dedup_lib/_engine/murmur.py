@@ -9,14 +9,12 @@ import numpy as np
 from numpy import uint64
 
 from dedup_lib._engine.compiling import kernel, step
-from dedup_lib._engine.intrinsics import load_word
+from dedup_lib._engine.intrinsics import bits_below, flagged, load_word, lowest_bit
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.threads import in_parallel
 
 C1 = uint64(0x87C37B91114253D5)
 C2 = uint64(0x4CF5AD432745937F)
-LOW_BYTES = np.array([2 ** (8 * min(count, 8)) - 1 for count in range(16)], uint64)
-HIGH_BYTES = np.array([2 ** (8 * max(count - 8, 0)) - 1 for count in range(16)], uint64)
 
 
 @step
@@ -51,11 +49,16 @@ def _finish(h1: uint64, h2: uint64, low: uint64, high: uint64, length: int) -> t
 
 
 @step
+def _cut(low: uint64, high: uint64, count: int) -> tuple[uint64, uint64]:
+    """The first `count` bytes of two words."""
+    return low & bits_below(8 * count), high & bits_below(max(8 * count - 64, 0))
+
+
+@step
 def _tail(data: np.ndarray, start: int, count: int) -> tuple[uint64, uint64]:
     """Fewer than 16 bytes as two words, padded with zeros."""
     if start + 16 <= len(data):
-        low, high = load_word(data, start), load_word(data, start + 8)
-        return low & LOW_BYTES[uint64(count)], high & HIGH_BYTES[uint64(count)]
+        return _cut(load_word(data, start), load_word(data, start + 8), count)
     low = high = uint64(0)
     for at in range(start + count - 1, start - 1, -1):  # a whole word would run past the buffer
         low, high = (low << uint64(8)) | uint64(data[at]), (high << uint64(8)) | (low >> uint64(56))
@@ -96,23 +99,24 @@ def hash_spans(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.nda
     Nearly all shingles are one block at most, and a tail. We gather those words first, so that the
     arithmetic is a loop with no branch, which a processor does for several shingles at once.
     """
-    hashes, words = np.empty(len(starts), uint64), np.empty((5, 256), uint64)
+    hashes, words = np.empty(len(starts), uint64), np.empty((4, 256), uint64)
+    is_long = np.zeros(256, np.uint8)
     for first in range(0, len(starts), 256):
         some_starts, some_ends, some_hashes = starts[first:], ends[first:], hashes[first : first + 256]
         for at in range(len(some_hashes)):
-            start, end = some_starts[at], some_ends[at]
-            rest = (end - start) & 15
+            start = some_starts[at]
+            tail = start + (some_ends[at] - start & 16)
             words[0, at], words[1, at] = load_word(data, start), load_word(data, start + 8)
-            words[2, at] = load_word(data, end - rest) & LOW_BYTES[rest]
-            words[3, at] = load_word(data, end - rest + 8) & HIGH_BYTES[rest]
-            words[4, at] = end - start
+            words[2, at], words[3, at] = load_word(data, tail), load_word(data, tail + 8)
         for at in range(len(some_hashes)):
+            length = some_ends[at] - some_starts[at]
             h1, h2 = _absorb(uint64(0), uint64(0), words[0, at], words[1, at])
-            has_block = uint64(words[4, at] >= uint64(16))
-            some_hashes[at] = _finish(
-                h1 * has_block, h2 * has_block, words[2, at], words[3, at], words[4, at]
-            )[0]
-        for at in range(len(some_hashes)):
-            if words[4, at] >= uint64(32):
+            low, high = _cut(words[2, at], words[3, at], length & 15)
+            has_block, is_long[at] = uint64(length >= 16), length >= 32
+            some_hashes[at] = _finish(h1 * has_block, h2 * has_block, low, high, length)[0]
+        for block in range(0, len(some_hashes), 64):
+            long = flagged(is_long, block, 1) & bits_below(len(some_hashes) - block)
+            while long:
+                at, long = block + lowest_bit(long), long & long - uint64(1)
                 some_hashes[at] = murmur(data, some_starts[at], some_ends[at], 0)[0]
     return hashes

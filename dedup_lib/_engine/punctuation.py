@@ -4,7 +4,7 @@ In Python it would be a regular expression that looks behind and ahead. These st
 """
 
 import numpy as np
-from numpy import uint64
+from numpy import uint8, uint64
 
 from dedup_lib._engine.compiling import step
 from dedup_lib._engine.unicode import DIGIT, LETTER, SEPARATOR, SYMBOL, UNSPACED_LETTER
@@ -20,6 +20,43 @@ ROLES = np.zeros(256, np.uint8)
 for role, signs in enumerate([b".,;:!?", b".,:/&", b"*#", b"([{&|=", b" \t", b"\r\n"]):
     ROLES[list(signs)] |= 1 << role
 DASH = ord("-")
+ANY_PROSE = np.frombuffer(SOMETIMES_PROSE, np.uint8)
+ENDING, JOINING, CLOSING = (np.frombuffer(signs, np.uint8) for signs in (b".,;:!?", b".,:/&-", b")]"))
+
+
+@step
+def usual_punctuation(before: int, sign: int, after: int) -> tuple[bool, bool]:
+    """Whether the bytes on each side are enough to show that a sign is prose, and to show that it counts.
+
+    This settles most signs as `read_punctuation` would, but has no branch, so it runs on many bytes at once.
+    """
+    follows_operand = is_letter(before) | is_digit(before) | is_one_of(before, CLOSING)
+    ends_clause = follows_operand & is_one_of(sign, ENDING) & is_within(after, 0, 33)
+    joins_words = is_letter(before) & is_one_of(sign, JOINING) & is_letter(after)
+    return ends_clause | joins_words, is_digit(before) & is_one_of(sign, JOINING) & is_digit(after)
+
+
+@step
+def is_within(byte: int, first: int, count: int) -> bool:
+    return bool(uint8(byte - first) < uint8(count))
+
+
+@step
+def is_letter(byte: int) -> bool:
+    return is_within(byte | 32, ord("a"), 26)
+
+
+@step
+def is_digit(byte: int) -> bool:
+    return is_within(byte, ord("0"), 10)
+
+
+@step
+def is_one_of(byte: int, signs: np.ndarray) -> bool:
+    found = False
+    for at in range(len(signs)):
+        found |= byte == signs[at]
+    return found
 
 
 @step
@@ -39,11 +76,11 @@ def read_punctuation(
     before = kind_of[uint64(character_before(data, at))] if at > start else SEPARATOR
     after = _kind_at(data, stop, end, kind_of)
     if sign == DASH:  # between words, unless it is an option or a minus, as in "ls -l"
-        follows_word = token_end > start and _is_letter(kind_of[uint64(character_before(data, token_end))])
+        follows_word = token_end > start and _spells(kind_of[uint64(character_before(data, token_end))])
         if not follows_word or (before == SEPARATOR and after != SEPARATOR):
             return stop, False
-        return stop, _is_letter(_kind_at(data, _next_sign(data, stop, start, end, kind_of), end, kind_of))
-    if ROLES[sign] & JOINS_LETTERS and stop == at + 1 and _is_letter(before) and _is_letter(after):
+        return stop, _spells(_kind_at(data, _next_sign(data, stop, start, end, kind_of), end, kind_of))
+    if ROLES[sign] & JOINS_LETTERS and stop == at + 1 and _spells(before) and _spells(after):
         return stop, True
     if not is_mark:
         return stop, False
@@ -57,7 +94,7 @@ def read_punctuation(
 
 
 @step
-def _is_letter(kind: int) -> bool:
+def _spells(kind: int) -> bool:
     return (kind == LETTER) | (kind == UNSPACED_LETTER)
 
 

@@ -81,11 +81,6 @@ class Ragged(NamedTuple):
         taken = pa.LargeListArray.from_arrays(self.offsets, self.values).take(rows)
         return Ragged(taken.values.to_numpy().copy(), taken.offsets.to_numpy().copy())  # to be writable
 
-    def beside(self, other: "Ragged") -> "Ragged":
-        """Each row, followed by the same row of `other`."""
-        values = np.insert(other.values, np.repeat(other.offsets[:-1], self.lengths), self.values)
-        return Ragged(values, self.offsets + other.offsets)
-
 
 def buffers(array: pa.Array) -> Ragged:
     """The bytes and offsets of a `large_binary` array, without a copy."""

@@ -9,23 +9,22 @@ from numpy import uint64
 
 from dedup_lib._engine.compiling import WORK_PER_CALL, kernel
 from dedup_lib._engine.intrinsics import flagged, lowest_bit, popcount
-from dedup_lib._engine.threads import in_parallel
+from dedup_lib._engine.threads import in_parallel, slices
 from dedup_lib._engine.verifying import SKETCH_WORDS, HashedSets, close_enough, similarity_of, size_of
 
 PART = 256  # documents whose sketches stay in a core's first cache
 
 
 def first_matches(corpus: HashedSets, block: range, leaders: np.ndarray, threshold: float) -> np.ndarray:
-    """For each document, the first kept one before the block that it matches, or `block.start`."""
-    found = np.full(len(block), block.start)
+    """For each document, the first that it matches among those kept or undecided. That may be itself."""
+    found = np.arange(block.start, block.stop)
 
-    def scan(first: int) -> None:
-        other = 0
-        while other < block.start:
-            part, earlier = found[first : first + PART], leaders[: block.start]
-            other = _scan(corpus, block.start + first, part, earlier, other, threshold)
+    def scan(rows: slice) -> None:
+        other, earlier = 0, leaders[: block.start + rows.stop]
+        while other < len(earlier):
+            other = _scan(corpus, block.start + rows.start, found[rows], earlier, other, threshold)
 
-    in_parallel(scan, range(0, len(block), PART))
+    in_parallel(scan, slices(len(block), PART))
     return found
 
 
@@ -38,10 +37,12 @@ def _scan(
     words, sizes = np.zeros((SKETCH_WORDS, PART), uint64), np.zeros(PART, np.int64)
     is_open, is_close = np.zeros(PART, np.uint8), np.zeros(PART, np.uint8)
     for at in range(len(found)):
-        sizes[at], is_open[at] = size_of(offsets, first + at), found[at] == len(leaders)
+        sizes[at], is_open[at] = size_of(offsets, first + at), found[at] == first + at > other
         for word in range(SKETCH_WORDS):
             words[word, at] = sketches[first + at, word]
     while other < len(leaders) and work < WORK_PER_CALL:
+        if other >= first:
+            is_open[other - first] = 0
         if leaders[other] == other:
             size, work = size_of(offsets, other), work + PART
             for at in range(PART):

@@ -8,8 +8,7 @@ from numpy import int64, uint64
 
 from dedup_lib._engine.compiling import kernel, step
 from dedup_lib._engine.growing import PADDING
-from dedup_lib._engine.intrinsics import load_word, lowest_bit
-from dedup_lib._engine.murmur import LOW_BYTES
+from dedup_lib._engine.intrinsics import bits_below, load_word, lowest_bit
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.utf8 import character_at, character_before
 
@@ -46,7 +45,7 @@ def piece_bounds(text: bytes, kind_of: np.ndarray) -> list[tuple[int, int]]:
 @step
 def lower_word(text: np.ndarray, at: int, count: int) -> uint64:
     """The first `count` (at most 8) bytes from `at` as one number, with A to Z lowered all at once."""
-    word = load_word(text, at) & LOW_BYTES[uint64(min(count, 8))]
+    word = load_word(text, at) & bits_below(8 * count)
     ascii_part = word & EACH_BYTE * uint64(0x7F)
     from_a = ascii_part + EACH_BYTE * uint64(0x80 - ord("A"))  # the sum's top bit answers the comparison
     past_z = ascii_part + EACH_BYTE * uint64(0x7F - ord("Z"))

@@ -36,13 +36,12 @@ class Shingler:
 
 def hash_shingles(tokens: Tokens, size: int) -> Ragged:
     offsets = np.zeros(len(tokens.offsets), np.int64)
-    starts, ends = _spans(tokens.starts, tokens.offsets, tokens.gap, size, offsets)
-    return Ragged(hash_spans(tokens.text, starts[: offsets[-1]], ends), offsets)
+    return Ragged(_hash_windows(*tokens, size, offsets), offsets)
 
 
 @kernel
-def _spans(
-    starts: np.ndarray, first_token: np.ndarray, gap: int, size: int, offsets: np.ndarray
+def _hash_windows(
+    text: np.ndarray, starts: np.ndarray, first_token: np.ndarray, gap: int, size: int, offsets: np.ndarray
 ) -> np.ndarray:
     spans = np.empty((2, len(starts)), np.int64)
     count = 0
@@ -54,4 +53,4 @@ def _spans(
             spans[0, uint64(count + at)] = starts[uint64(first + at)]
             spans[1, uint64(count + at)] = starts[uint64(first + at + width)] - gap
         offsets[row + 1] = count = count + shingles
-    return spans
+    return hash_spans(text, spans[0, :count], spans[1])

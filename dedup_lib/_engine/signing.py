@@ -1,6 +1,6 @@
 """`min((a * x + b) % 2**32 for x in document)` for each hash function, and one key for each band of those.
 
-The loop over the functions is innermost, so that a processor works on 8 or 16 of them at once.
+The loop over the functions, or the bands, is innermost, so that a processor works on 8 or 16 of them at once.
 """
 
 import numpy as np
@@ -47,11 +47,15 @@ def _least(a: uint32, b: uint32, xs: Four) -> uint32:
 def hash_bands(signatures: np.ndarray, documents: Ragged, bands: int, rows: int) -> np.ndarray:
     """A row for each document, and a column for each band: the hash of that band's `rows` values."""
     offsets = documents.offsets
-    keys = np.zeros((len(signatures), bands), uint64)
+    keys = np.empty((len(signatures), bands), uint64)
     for document in range(len(signatures)):
-        for band in range(bands if offsets[document + 1] > offsets[document] else 0):
-            key = uint64(band + 1)
-            for row in range(band * rows, (band + 1) * rows):
-                key = (key ^ key >> uint64(32)) * C1 + signatures[document, uint64(row)]
-            keys[document, band] = fmix64(key) | uint64(1)
+        for band in range(bands):
+            keys[document, band] = band + 1
+        for row in range(rows):
+            for band in range(bands):
+                key, value = keys[document, band], signatures[document, uint64(band * rows + row)]
+                keys[document, band] = (key ^ key >> uint64(32)) * C1 + value
+        has_members = uint64(offsets[document + 1] > offsets[document])
+        for band in range(bands):
+            keys[document, band] = (fmix64(keys[document, band]) | uint64(1)) * has_members
     return keys

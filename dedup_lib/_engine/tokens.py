@@ -12,23 +12,28 @@ from dedup_lib._engine.folding import fold, fold_as_version_1, fold_rows
 from dedup_lib._engine.intrinsics import bits_below, copy_bytes, flagged, lowest_bit
 from dedup_lib._engine.punctuation import (
     ALWAYS_PROSE,
+    ANY_PROSE,
     DASH,
     DEPENDS,
     MINUS,
     QUOTE,
     QUOTES,
     SOMETIMES_PROSE,
+    is_digit,
+    is_letter,
     is_minus_sign,
+    is_one_of,
+    is_within,
     read_punctuation,
+    usual_punctuation,
 )
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.unicode import DIGIT, LETTER, SEPARATOR, SYMBOL, code_points, kinds
 from dedup_lib._engine.utf8 import character_at
 
 # The marks of a byte. No token runs on past a FIRST or a LAST, whatever is beside it.
-IN_TOKEN, FIRST, LAST, UNSURE, ALPHANUMERIC, STOP, BLANK = (1 << bit for bit in range(7))
+IN_TOKEN, FIRST, LAST, UNSURE, BY_NEIGHBOURS = (1 << bit for bit in range(5))
 ALONE = IN_TOKEN | FIRST | LAST
-NOT_ALWAYS_ALONE = np.frombuffer(SOMETIMES_PROSE, np.uint8)
 SPACE = ord(" ")
 SHARP = ord("#")  # it continues a word, as in C#
 
@@ -95,6 +100,7 @@ def _split(
     data, bounds = texts.values[texts.offsets[0] : texts.offsets[-1]], texts.offsets - texts.offsets[0]
     marks, lowered = np.empty(len(data) + 65, np.uint8), np.empty(len(data) + 16, np.uint8)
     _mark_ascii(data, with_punctuation, marks, lowered)
+    _mark_usual_signs(data, with_punctuation, marks)
     starts = np.empty(len(data) + 2, np.int64)
     starts[0] = size = count = 0
     for row in range(len(bounds) - 1):
@@ -118,29 +124,30 @@ def _mark_ascii(data: np.ndarray, with_punctuation: bool, marks: np.ndarray, low
     """Settle what comparisons alone can. A wider character passes for a letter until it is looked up."""
     for at in range(len(data)):
         byte = data[at]
-        is_letter = uint8((byte | 32) - ord("a")) < uint8(26)
-        is_alphanumeric = is_letter | (uint8(byte - ord("0")) < uint8(10))
-        in_word = is_alphanumeric | (byte >= uint8(0x80))
-        is_sign = (
-            (uint8(byte - ord("!")) < uint8(94)) & (not in_word) & (byte != ord('"')) & (byte != ord("'"))
-        )
-        is_alone = is_sign & with_punctuation
-        for sign in range(len(NOT_ALWAYS_ALONE)):
-            is_alone &= byte != NOT_ALWAYS_ALONE[sign]
+        in_word = is_letter(byte) | is_digit(byte) | (byte >= uint8(0x80))
+        is_sign = is_within(byte, ord("!"), 94) & (not in_word) & (byte != ord('"')) & (byte != ord("'"))
+        is_alone = is_sign & with_punctuation & (not is_one_of(byte, ANY_PROSE))
         is_unsure = (byte >= uint8(0xC0)) | (is_sign & (not is_alone))
-        mark = IN_TOKEN * in_word | ALONE * is_alone | UNSURE * is_unsure | ALPHANUMERIC * is_alphanumeric
-        marks[at] = mark | STOP * ((byte == ord(".")) | (byte == ord(","))) | BLANK * (byte <= uint8(SPACE))
-        lowered[at] = byte | 32 * is_letter
+        marks[at] = IN_TOKEN * in_word | ALONE * is_alone | UNSURE * is_unsure
+        lowered[at] = byte | 32 * is_letter(byte)
+
+
+@step
+def _mark_usual_signs(data: np.ndarray, with_punctuation: bool, marks: np.ndarray) -> None:
+    for at in range(len(data) - 2):
+        is_prose, counts = usual_punctuation(data[at], data[at + 1], data[at + 2])
+        mark = marks[at + 1]
+        marks[at + 1] = BY_NEIGHBOURS | ALONE * (counts & with_punctuation) if is_prose | counts else mark
 
 
 @step
 def _mark_the_rest(data: np.ndarray, start: int, end: int, kind_of: np.ndarray, marks: np.ndarray) -> None:
     signs_until, is_prose = start, False
+    for edge in (start, max(end - 1, start)):  # here, one neighbour was from another text
+        if start < end and marks[uint64(edge)] & BY_NEIGHBOURS:
+            marks[uint64(edge)] = UNSURE
     for block in range(start, end, 64):
-        # Most signs are a stop between a word and a space, which is always prose.
-        prose = flagged(marks, block, STOP) & flagged(marks, block, ALPHANUMERIC) << uint64(1)
-        prose &= flagged(marks, block + 1, BLANK)
-        unsure = flagged(marks, block, UNSURE) & ~prose & bits_below(end - block)
+        unsure = flagged(marks, block, UNSURE) & bits_below(end - block)
         while unsure:
             at, unsure = block + lowest_bit(unsure), unsure & unsure - uint64(1)
             code, width = character_at(data, at)
