@@ -87,7 +87,8 @@ class Bitmap(MutableSet[int]):
             self._words |= members._words
             return
         if isinstance(members, range) and members:
-            self._checked(members[-1])  # before a range of 10**15 is written out
+            for end in (members[0], members[-1]):  # before a range of 10**15 is written out
+                self._checked(end)
         ids = ids_of(members, "members")
         row = set_bits(self._words.view(uint8), self._size, ids.view(uint64))
         if row >= 0:

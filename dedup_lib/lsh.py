@@ -73,7 +73,7 @@ class LSHIndex:
         self._start(Banding.for_threshold(self.threshold, self.seed))
 
     def _start(self, banding: Banding) -> None:
-        self._banding, self.bands, self.rows = banding, banding.bands, banding.rows
+        self.bands, self.rows = banding.bands, banding.rows
         self._buckets = StoredSets(self._hash_shingles, banding.keys, banding.bands, self.threshold)
 
     def add(self, docs: Column, ids: Column | None = None) -> None:

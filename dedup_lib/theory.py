@@ -1,4 +1,4 @@
-"""What each method should do, in closed form. The functions take numbers or NumPy arrays."""
+"""What each method should do, in closed form. `Numbers` are numbers or NumPy arrays."""
 
 import math
 from functools import lru_cache

@@ -50,7 +50,7 @@ FAULTS = [
     ),
     Fault("> for >= in the keep rule", "05", "_engine/keep_rule", "similarity >= thr", "similarity > thr"),
     Fault("a skipped verification", "05", "_engine/verifying", "similarity >= threshold:", "similarity > 0:"),
-    Fault("a row too few in a band", "05", "_engine/signing", "(band + 1) * rows)", "(band + 1) * rows - 1)"),
+    Fault("a row too few in a band", "05", "_engine/signing", "row in range(rows)", "row in range(rows - 1)"),
     Fault("bands centred on the threshold", "05", "theory", "recall: float = 0.99", "recall: float = 0.5"),
     Fault("a prefix one too short", "05", "_engine/prefix_filter", "- 1e-6)) + 1)", "- 1e-6)))"),
     Fault(

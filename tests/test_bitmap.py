@@ -182,9 +182,10 @@ def test_masks_strings_and_tables_are_not_ids(members):
         Bitmap(8, members)
 
 
-def test_a_huge_range_is_refused_before_it_is_listed():
+@pytest.mark.parametrize("ids", [range(10**15), range(10**15, 0, -1), range(-(10**15), 3)])
+def test_a_huge_range_is_refused_before_it_is_listed(ids):
     with pytest.raises(ValueError, match="out of range"):
-        Bitmap(8, range(10**15))
+        Bitmap(8, ids)
 
 
 def test_membership_of_other_types_is_as_for_set():

@@ -100,3 +100,36 @@ def test_a_folder_may_hold_what_is_looked_for(tmp_path):
     ]
     assert main(list(map(str, words))) == 0
     assert (tmp_path / "kept.txt").read_text("utf-8") == "No parking\n"
+
+
+def many_rows(**rare):
+    """Rows 1 and 2 are in no sample. They have equal texts, and their own value under each `rare` key."""
+    rows = [{"text": f"note {max(row, 2) if row else row}", "meta": {"year": row}} for row in range(9000)]
+    for row in (1, 2):
+        rows[row] |= {key: values[row - 1] for key, values in rare.items()}
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("rare", "options", "removed"),
+    [
+        ({}, [], 1),
+        ({"doi": ["10.1/a", "10.1/a"]}, [], 1),
+        ({"DOI": ["10.1/a", "10.1/b"]}, [], 0),
+        ({"Publication_Year": [2020, 2021]}, [], 0),
+        ({"lang": ["en", "de"]}, ["--same", "lang"], 0),
+        ({"text_en": ["one", "two"]}, ["--text", "text", "--text", "text_en"], 0),
+    ],
+)
+def test_a_rare_key_of_json_counts(tmp_path, capsys, rare, options, removed):
+    (path := tmp_path / "rows.jsonl").write_text(many_rows(**rare), "utf-8")
+    assert main(["clean", str(path), *options]) == 0
+    assert f" {removed} removed" in capsys.readouterr().out
+
+
+def test_two_returns_end_one_line(tmp_path):
+    source, kept, removed = (tmp_path / f"{name}.csv" for name in ("rows", "kept", "removed"))
+    source.write_bytes(b"id,text\r\r\n1,a b\r\r\n2,a b\r\r\n3,c\r\r\n")
+    assert main(["clean", str(source), "-o", str(kept), "--removed", str(removed)]) == 0
+    assert kept.read_bytes() == b"id,text\r\r\n1,a b\r\r\n3,c\r\r\n"
+    assert pd.read_csv(removed)[["id", "from_line", "kept_line"]].to_numpy().tolist() == [[2, 3, 2]]

@@ -65,6 +65,13 @@ def test_json_lines(tmp_path, capsys, options):
     assert len(list(tmp_path.iterdir())) == 6
 
 
+def test_a_key_that_the_first_piece_lacks_counts(tmp_path, capsys):
+    late = [{"text": "the same words", "doi": doi} for doi in ("10.1/a", "10.1/b")]
+    (tmp_path / "a.jsonl").write_bytes(gzip.compress(lines(ROWS + late)))
+    both_ways(capsys, ["a.jsonl"], ".jsonl")
+    assert (tmp_path / "many-kept.jsonl").read_bytes().endswith(lines(late))
+
+
 @pytest.mark.parametrize("group_rows", [3, 60], ids=["small row groups", "one row group"])
 def test_parquet(tmp_path, capsys, group_rows):
     table = pa.Table.from_pylist(ROWS).replace_schema_metadata({"origin": "a survey"})

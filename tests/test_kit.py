@@ -124,6 +124,7 @@ def test_nbval_notices_a_changed_number_and_changed_plot_data(tmp_path):
     "false_claim",
     [
         lambda: claim("", 1, 2, source=""),
+        lambda: claim("", pd.Series([1, 2]), [1, 3], source=""),
         lambda: claim("", np.arange(3), np.arange(4), source=""),
         lambda: claim("", [1.0, 1.2], 1, tolerance=0.1, source=""),
         lambda: claim("", np.nan, 1, tolerance=9, source=""),

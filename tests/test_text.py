@@ -1,3 +1,4 @@
+import itertools
 import random
 import re
 import unicodedata
@@ -165,6 +166,15 @@ def test_a_batch_hashes_each_texts_own_shingles(docs, size, unit):
         expected = reference.shingle_set(text, size, unit)
         assert shingles(text, size, unit=unit) == expected
         assert set(hashes.row(row).tolist()) == {mmh3.hash64(encode(s), signed=False)[0] for s in expected}
+
+
+def test_every_sign_between_any_neighbours_follows_the_definition():
+    docs = list(map("".join, itertools.product(["", *"a1 )."], ".,;:!?/&-", ["", *"a1 \n-"], ["", *"a."])))
+    random.Random(0).shuffle(docs)  # in a batch, a sign at the edge is beside another text
+    sets = Documents.of(docs).sets(Shingler.of(9, "word"))
+    for row, text in enumerate(docs):
+        expected = [mmh3.hash64(whole, signed=False)[0] for whole in reference.shingle_set(text, 9, "word")]
+        assert sets.row(row).tolist() == expected, text
 
 
 def test_characters_forgive_a_typing_error_and_are_five_by_default():

@@ -13,8 +13,8 @@ from numpy import uint64
 
 from dedup_lib._engine.arguments import whole_number
 from dedup_lib._engine.columns import NOT_UNIFORM, Column, as_list, values_of
-from dedup_lib._engine.ragged import Ragged, chunks_of, read_only
-from dedup_lib._engine.utf8 import TEXT_TYPES, encode
+from dedup_lib._engine.ragged import Ragged, read_only
+from dedup_lib._engine.utf8 import TEXT_TYPES, chunks_of, encode
 
 BYTES_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
 FLAGS = (bool, np.bool_)

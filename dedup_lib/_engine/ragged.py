@@ -110,8 +110,3 @@ def batch_bounds(offsets: np.ndarray, size: int) -> list[slice]:
     weight = offsets + 32 * np.arange(rows + 1)
     cuts = np.unique([*np.searchsorted(weight, np.arange(weight[0], weight[-1], size)), rows]).tolist()
     return list(map(slice, cuts, cuts[1:]))
-
-
-def chunks_of(column: pa.ChunkedArray) -> list[Ragged]:
-    """The `buffers` of each chunk of a `large_binary` column. There is at least one."""
-    return [buffers(chunk) for chunk in column.chunks if len(chunk)] or [Ragged.of_bytes([])]

@@ -34,9 +34,7 @@ def encode_column(column: Column, name: str, first_row: int = 0) -> list[Ragged]
     if isinstance(values, list):  # in pieces, because Arrow copies its buffer each time that it outgrows it
         return [encode_list(values[rows], name, first_row + rows.start) for rows in slices(len(values), 4096)]
     if values.type in TEXT_TYPES:
-        chunks = checked_already(
-            values if values.type == pa.large_string() else values.cast(pa.large_string())
-        )
+        chunks = chunks_of(values if values.type == pa.large_string() else values.cast(pa.large_string()))
         # Arrow's readers do not check their text. If it is bad, `as_list` below names the row.
         if all(in_parallel(is_utf8, [batch for chunk in chunks for batch in chunk.batches(2**22)])):
             return chunks
@@ -55,8 +53,8 @@ def bytes_of(texts: pa.Array) -> Ragged:
     return buffers(texts.view(pa.large_binary()).fill_null(b"") if texts.null_count else texts)
 
 
-def checked_already(texts: pa.ChunkedArray) -> list[Ragged]:
-    """The chunks of a `large_string` column that is known to hold UTF-8."""
+def chunks_of(texts: pa.ChunkedArray) -> list[Ragged]:
+    """The `bytes_of` each chunk, unchecked. There is at least one."""
     return [bytes_of(chunk) for chunk in texts.chunks if len(chunk)] or [Ragged.of_bytes([])]
 
 

@@ -97,6 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
         settings = Settings(**{name: getattr(arguments, name) for name in names})
     except ValueError as error:
         raise ValueError(re.sub(r"^\w+", lambda name: "--" + name[0].replace("_", "-"), str(error))) from None
+    others = list(filter(None, [*(arguments.same or ()), arguments.id]))
     job = Job(
         arguments.inputs or _last_name(arguments.against + arguments.containing),
         [*chain(*arguments.against)],
@@ -104,7 +105,7 @@ def run(arguments: argparse.Namespace) -> int:
         kept=arguments.output,
         removed=arguments.removed,
         report=arguments.report,
-        hints=Hints(arguments.text, arguments.encoding, arguments.sheet),
+        hints=Hints(arguments.text, arguments.encoding, arguments.sheet, other_columns=others),
         same=arguments.same,
         id=arguments.id,
         settings=settings,
@@ -123,6 +124,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _last_name(groups: list[list[Path]]) -> list[Path]:
     """In `--against seen.csv new.csv`, the second name can only be the input."""
+    if not groups:
+        raise ValueError("name a file or folder to clean")
     longer = [names for names in groups if len(names) > 1]
     if list(map(len, longer)) != [2]:
         raise ValueError(

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from dedup_lib._engine.documents import Documents, Unread
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.threads import in_parallel
-from dedup_lib._engine.utf8 import bytes_of, checked_already
+from dedup_lib._engine.utf8 import bytes_of, chunks_of
 from dedup_lib.app.cells import as_compared, as_identifiers, joined, value_at
 from dedup_lib.app.choosing import Choice, choose
 from dedup_lib.app.formats import open_source
@@ -42,9 +42,9 @@ class Corpus:
     Until then it is read as needed, which for the usual job is once, and takes far less memory.
     """
 
-    def __init__(self, heads: Sequence[Source], job: Job) -> None:
+    def __init__(self, heads: Sequence[Source], job: Job, wholes: Sequence[Source] = ()) -> None:
         self.heads, self.job = heads, job  # each input's first piece
-        self.choices = choose(heads, job.hints.text, job.same, job.id, len(job.containing))
+        self.choices = choose(wholes or heads, job.hints.text, job.same, job.id, len(job.containing))
         self.part_names = [f"part {n}" for n in range(max(len(choice.parts) for choice in self.choices))]
         self.same_names = [f"same {n}" for n in range(max(len(choice.same) for choice in self.choices))]
         self._table: pa.Table | None = None
@@ -84,7 +84,7 @@ class Corpus:
         if self._table is None and name == "text" and left_out is None:
             return decide(Documents([*self._unread_texts()]), settings, same, given)
         texts = self.column(name) if left_out is None else pc.if_else(left_out, None, self.column(name))
-        return decide(Documents([*checked_already(texts)]), settings, same, given)
+        return decide(Documents([*chunks_of(texts)]), settings, same, given)
 
     def _unread_texts(self) -> Iterator[Unread]:
         def read(source: Source, choice: Choice, positions: np.ndarray) -> Ragged:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,10 @@ from dask.delayed import delayed
 
 from dedup_lib.app.choosing import Choice
 from dedup_lib.app.corpus import Corpus, compared_table
+from dedup_lib.app.decoding import decode
 from dedup_lib.app.formats import format_of, module_of, open_source
+from dedup_lib.app.formats.jsonl import JsonLines
+from dedup_lib.app.formats.lines import read_bytes
 from dedup_lib.app.formats.source import Hints, Piece, Source
 from dedup_lib.app.job import Job
 from dedup_lib.app.pieces import cut
@@ -29,7 +33,8 @@ class DaskCorpus(Corpus):
     def __init__(self, job: Job, stack: ExitStack, output_folder: Path | None) -> None:
         _check(job)
         # Beside an output there is room, and the workers can see it. The system's folder may be neither.
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".dedup-", dir=output_folder)))
+        folder = TemporaryDirectory(prefix=".dedup-", dir=output_folder, ignore_cleanup_errors=True)
+        scratch = Path(stack.enter_context(folder))
         files = [cut(path, scratch / f"input-{number}") for number, path in enumerate(job.inputs)]
         heads = [_open(pieces[0], job.hints) for pieces in files]
         filled = [head for head in heads if head.columns]
@@ -40,7 +45,8 @@ class DaskCorpus(Corpus):
                 )
         self._pieces = [(number, piece) for number, pieces in enumerate(files) for piece in pieces]
         self._connect = lambda: stack.enter_context(connect(str(job.scheduler), scratch))
-        super().__init__(heads, job)
+        wholes = [_whole(head, pieces, job.hints) for head, pieces in zip(heads, files, strict=True)]
+        super().__init__(heads, job, wholes)
 
     def load(self) -> tuple[Sequence[int], np.ndarray]:
         self._connect()
@@ -96,7 +102,14 @@ def _check(job: Job) -> None:
 
 
 def _open(piece: Piece, hints: Hints) -> Source:
-    return open_source(piece.path, Hints(hints.text, "utf-8", piece=piece))
+    return open_source(piece.path, replace(hints, encoding="utf-8", piece=piece))
+
+
+def _whole(head: Source, pieces: list[Piece], hints: Hints) -> Source:
+    """What the columns are chosen from. A key of JSON may first occur anywhere, so that file is mapped."""
+    if len(pieces) == 1 or head.format == "parquet":
+        return head
+    return JsonLines(head.path, decode(read_bytes(pieces[0].stored), str(head.path), "utf-8"), hints)
 
 
 def _frame(

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dedup_lib.app.formats import format_of, is_gzip
+from dedup_lib.app.formats import format_of
+from dedup_lib.app.formats.lines import is_packed
 from dedup_lib.app.formats.parquet import open_parquet, options_of, schema_of
 from dedup_lib.app.formats.source import MOST_BYTES, Piece
 from dedup_lib.distributed.partitions import ROW_BYTES
@@ -27,8 +28,9 @@ def cut(path: Path, scratch: Path) -> list[Piece]:
 
 
 def _cut_lines(path: Path, scratch: Path) -> Iterator[Piece]:
-    stored = scratch if is_gzip(path) else path.resolve()
-    if is_gzip(path):
+    with path.open("rb") as file:
+        stored = scratch if is_packed(file) else path.resolve()
+    if stored == scratch:
         with gzip.open(path) as packed, stored.open("wb") as plain:
             shutil.copyfileobj(packed, plain)
     with stored.open("rb") as file:

@@ -4,6 +4,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from IPython.display import display
 from scipy import stats
 
@@ -46,7 +47,7 @@ class Claims:
         if tolerance is not None:
             _within(finding, measured, expected, expected - np.float64(tolerance), None)
             return
-        is_array = isinstance(measured, np.ndarray) or isinstance(expected, np.ndarray)
+        is_array = any(isinstance(values, np.ndarray | pd.Series) for values in (measured, expected))
         holds = np.array_equal(measured, expected) if is_array else measured == expected
         shown = "the same" if holds and _brief(measured).endswith("…") else _brief(measured)
         _show(finding, _brief(expected), shown, "exact", bool(holds))

@@ -28,6 +28,8 @@ def agrees(result: Any, expected: Any, tolerance: float = 1e-9) -> bool:
 
     >>> agrees(np.array([3, 1]), [3, 1]), agrees([3, 1], {1, 3}), agrees([1, 3], [3, 1]), agrees("3", 3)
     (True, True, False, False)
+    >>> agrees({1, 3}, [1, 3])
+    False
     """
     try:
         if isinstance(expected, Expected):
@@ -39,7 +41,8 @@ def agrees(result: Any, expected: Any, tolerance: float = 1e-9) -> bool:
             return not isinstance(result, str) and len(members) == len(expected) and set(members) == expected
         if isinstance(expected, Iterable):
             pairs = zip(result, expected, strict=True)
-            return not isinstance(result, str) and all(agrees(*pair, tolerance) for pair in pairs)
+            is_sequence = not isinstance(result, str | set | frozenset)  # a set is in order only by luck
+            return is_sequence and all(agrees(*pair, tolerance) for pair in pairs)
         number: Any = plain(result)
         if isinstance(number, Number) and isinstance(plain(expected), Number):
             return math.isclose(number, expected, rel_tol=1e-12, abs_tol=tolerance)  # type: ignore[arg-type]
@@ -50,7 +53,7 @@ def agrees(result: Any, expected: Any, tolerance: float = 1e-9) -> bool:
 
 def plain(value: Any) -> Any:
     """NumPy's and pandas's values as Python's, and lists as tuples, so that they can be members of a set."""
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic | pd.Series) else value
+    value = _in_python(value)
     return tuple(map(plain, value)) if isinstance(value, list | tuple) else value
 
 
@@ -60,6 +63,9 @@ def brief(value: Any, width: int = 120) -> str:
         return f"a table of {len(value):,} rows, with the columns {brief(list(value.columns))}"
     if type(value).__module__.startswith("redis"):
         return "client"  # its repr would show the password
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic | pd.Series) else value
-    text = " ".join(repr(value).splitlines())
+    text = " ".join(repr(_in_python(value)).splitlines())
     return text if len(text) <= width else text[:width] + " …"
+
+
+def _in_python(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic | pd.Series) else value

@@ -8,6 +8,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Rectangle
 
 from dedup_lib.course.figures import COLORS
+from dedup_lib.course.grids import box, frame
 
 
 def rows(
@@ -32,11 +33,7 @@ def rows(
         axes.text(len(columns) - 0.3, row, note, va="center")
     for edge in range(8, len(columns), 8) if in_bytes else ():
         axes.axvline(edge - 0.5, color="black", linewidth=1.5)
-    axes.set_xticks(range(len(columns)), [str(number) for number in columns])
-    axes.set_yticks(range(len(sets)), list(sets))
-    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(sets) - 0.5, -0.5))
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.spines[:].set_visible(False)
+    frame(axes, sets, columns)
 
 
 def arrows(axes: Axes, bits: int, added: Mapping[str, list[int]], asked: Mapping[str, list[int]]) -> None:
@@ -81,5 +78,4 @@ def board(axes: Axes, queens: Sequence[int], attacked: int = 0, size: int = 8) -
 def _bit(axes: Axes, column: int, row: int, is_set: bool, colour: str) -> None:
     fill = COLORS[colour] if is_set else COLORS["faint"]
     ink = "white" if is_set and colour == "bloom" else "black" if is_set else COLORS["exact"]
-    axes.add_patch(Rectangle((column - 0.45, row - 0.42), 0.9, 0.84, facecolor=fill))
-    axes.text(column, row, str(int(is_set)), ha="center", va="center", color=ink)
+    box(axes, column, row, int(is_set), fill, ink)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 
 from dedup_lib.course import draw_bits
 from dedup_lib.course.figures import COLORS
+from dedup_lib.course.grids import box
 
 HYPERLOGLOG, COUNT_MIN, MISRA_GRIES = COLORS["highlight"], COLORS["bloom"], COLORS["simhash"]
 
@@ -35,10 +35,10 @@ def registers(axes: Axes, steps: Sequence[tuple[str, int, int, int, Sequence[int
     for row, (key, number, register, rank, state) in enumerate(steps):
         axes.text(-0.8, row, key, ha="right", va="center")
         for column, bit in enumerate(f"{number:064b}"[:8]):
-            _box(axes, column, row, bit, COLORS["bitmap"] if column < rank else COLORS["faint"])
+            box(axes, column, row, bit, COLORS["bitmap"] if column < rank else COLORS["faint"])
         axes.text(8, row, f"…   rank {rank}, register {register}", va="center")
         for at, value in enumerate(state):
-            _box(axes, 15 + at, row, value, HYPERLOGLOG if at == register else COLORS["faint"])
+            box(axes, 15 + at, row, value, HYPERLOGLOG if at == register else COLORS["faint"])
     count = len(steps[0][-1])
     axes.text(3.5, -1, "the hash begins", ha="center", va="center")
     axes.text(14.5 + count / 2, -1, "registers", ha="center", va="center")
@@ -49,7 +49,7 @@ def registers(axes: Axes, steps: Sequence[tuple[str, int, int, int, Sequence[int
 def counters(axes: Axes, cells: np.ndarray, columns: Sequence[int]) -> None:
     """A Count-Min sketch, with one word's counter in each row filled."""
     for (row, column), value in np.ndenumerate(cells):
-        _box(axes, column, row, value, COUNT_MIN if column == columns[row] else COLORS["faint"])
+        box(axes, column, row, value, COUNT_MIN if column == columns[row] else COLORS["faint"])
     for row in range(len(cells)):
         axes.text(-0.7, row, f"hash {row + 1}", ha="right", va="center")
     axes.set(xlim=(-1.5, cells.shape[1] - 0.5), ylim=(len(cells) - 0.5, -0.5))
@@ -70,8 +70,3 @@ def error_bars(axes: Axes, groups: Mapping[str, Mapping[str, Any]]) -> None:
     axes.set_xticks(range(len(groups)), list(groups))
     axes.margins(y=0.25)
     axes.legend(ncols=3, loc="upper center")
-
-
-def _box(axes: Axes, column: int, row: int, text: object, fill: str) -> None:
-    axes.add_patch(Rectangle((column - 0.45, row - 0.42), 0.9, 0.84, facecolor=fill))
-    axes.text(column, row, str(text), ha="center", va="center")

@@ -9,8 +9,14 @@ from matplotlib.patches import Rectangle
 
 from dedup_lib.course.claims import interval
 from dedup_lib.course.figures import COLORS
+from dedup_lib.course.grids import frame
 
-INK = {"Bloom": COLORS["bloom"], "blocked": "#56B4E9", "cuckoo": "#CC79A7", "xor": "#0072B2"}
+INK = {
+    "Bloom": COLORS["bloom"],
+    "blocked": COLORS["bitmap"],
+    "cuckoo": COLORS["simhash"],
+    "xor": COLORS["minhash"],
+}
 MARKERS = {"Bloom": "o", "blocked": "s", "cuckoo": "^", "xor": "D"}
 
 
@@ -28,7 +34,7 @@ def nests(axes: Axes, states: Mapping[str, Sequence[Sequence[int]]], notes: Sequ
                     arrow = {"arrowstyle": "->", "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
                     axes.annotate("", (at, row - 0.26), (was, row - 0.74), arrowprops=arrow)
         axes.text(len(buckets) - 0.3, row, notes[row], va="center")
-    _grid(axes, len(tables[0]), list(states))
+    frame(axes, states, range(len(tables[0])), size=11)
 
 
 def peeling(panels: Sequence[Axes], keys: Sequence[str], slots: np.ndarray, size: int, rounds: Any) -> None:
@@ -40,7 +46,7 @@ def peeling(panels: Sequence[Axes], keys: Sequence[str], slots: np.ndarray, size
             fill = used if column in slots[row] else COLORS["faint"]
             axes.add_patch(Rectangle((column - 0.42, row - 0.42), 0.84, 0.84, facecolor=fill))
         axes.plot(own, peeled, "o", color=COLORS["highlight"], markeredgecolor="white", markersize=12)
-        _grid(axes, size, keys)
+        frame(axes, keys, range(size), size=11)
         axes.set_xlabel(f"round {number}: {', '.join(keys[row] for row in peeled)}")
         left -= set(peeled)
 
@@ -64,11 +70,3 @@ def costs(panels: Sequence[Axes], predicted: Mapping[str, Any], measured: Any, t
         margins = [[rate - low], [high - rate]]
         panels[0].errorbar(rate, bits, xerr=margins, fmt=MARKERS[name], color=INK[name], markersize=6)
     panels[1].set_ylabel("bits per key ÷ lower bound")
-
-
-def _grid(axes: Axes, columns: int, rows: Sequence[str]) -> None:
-    axes.set_xticks(range(columns), [str(column) for column in range(columns)], size=11)
-    axes.set_yticks(range(len(rows)), rows)
-    axes.set(xlim=(-0.5, columns - 0.5), ylim=(len(rows) - 0.5, -0.5))
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.spines[:].set_visible(False)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch
 
 from dedup_lib.course.figures import COLORS
+from dedup_lib.course.grids import box, frame
 
 SHARED, OWN = COLORS["minhash"], COLORS["highlight"]
 
@@ -21,8 +22,8 @@ def overlap(axes: Axes, sets: Mapping[str, set[str]]) -> None:
         for column, member in enumerate(union):
             if member in members:
                 shared = member in a & b
-                _box(axes, column, row, member, SHARED if shared else OWN, "white" if shared else "black")
-    _frame(axes, list(sets), [""] * len(union))
+                box(axes, column, row, member, SHARED if shared else OWN, "white" if shared else "black")
+    frame(axes, list(sets), [""] * len(union))
     _key(axes, {"in both": SHARED, "in only one": OWN})
 
 
@@ -42,8 +43,8 @@ def matrix(axes: Axes, cells: Any, rows: Sequence[str], columns: Sequence[str], 
     cells = np.asarray(cells)
     for (row, column), is_marked in np.ndenumerate(np.broadcast_to(marked, cells.shape)):
         colours = (SHARED, "white") if is_marked else (COLORS["faint"], "black")
-        _box(axes, column, row, str(cells[row, column]), *colours)
-    _frame(axes, rows, columns)
+        box(axes, column, row, str(cells[row, column]), *colours)
+    frame(axes, rows, columns)
 
 
 def bands(axes: Axes, signatures: Mapping[str, Sequence[int]], rows: int) -> None:
@@ -80,25 +81,10 @@ def course_map(axes: Axes) -> None:
         ("Going further", "muted", ["12  Guarantees", "13  Counting", "14  Better filters"]),
     ]
     for column, (question, colour, lessons) in enumerate(branches):
-        _box(
-            axes, column, 0, question, COLORS[colour], "white" if colour in ("bloom", "minhash") else "black"
-        )
+        box(axes, column, 0, question, COLORS[colour], "white" if colour in ("bloom", "minhash") else "black")
         for row, lesson in enumerate(lessons, 1):
-            _box(axes, column, row, lesson, COLORS["faint"], "black")
-    _frame(axes, [""] * 5, [""] * len(branches))
-
-
-def _box(axes: Axes, column: int, row: int, text: str, fill: str, ink: str) -> None:
-    axes.add_patch(Rectangle((column - 0.47, row - 0.44), 0.94, 0.88, facecolor=fill))
-    axes.text(column, row, text, ha="center", va="center", color=ink)
-
-
-def _frame(axes: Axes, rows: Sequence[str], columns: Sequence[str]) -> None:
-    axes.set_xticks(range(len(columns)), columns)
-    axes.set_yticks(range(len(rows)), rows)
-    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.spines[:].set_visible(False)
+            box(axes, column, row, lesson, COLORS["faint"], "black")
+    frame(axes, [""] * 5, [""] * len(branches))
 
 
 def _key(axes: Axes, colours: Mapping[str, str], below: float = 0.0) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from dask.delayed import Delayed, delayed
 
-from dedup_lib._engine.documents import Documents
+from dedup_lib._engine.documents import Documents, is_text
 from dedup_lib._engine.ragged import Ragged
 from dedup_lib._engine.sorted_sets import sorted_sets
 from dedup_lib.distributed.cluster import check_library
@@ -58,7 +58,7 @@ def _survey(table: pd.DataFrame, column: Hashable, number: int) -> tuple[np.ndar
     documents = Documents.of(table[column], f"{column!r} in partition {number}")
     for chunk in documents.each_batch(lambda batch, _: batch):
         # A set may list its members in another order in another process.
-        rows = Ragged.stack([chunk]) if chunk.values.dtype == np.uint8 else sorted_sets(chunk)
+        rows = Ragged.stack([chunk]) if is_text(chunk) else sorted_sets(chunk)
         lengths.append(rows.lengths * rows.values.itemsize)
         checksum = zlib.crc32(rows.values.data, checksum)
     return np.concatenate(lengths), zlib.crc32(np.concatenate(lengths).data, checksum)

@@ -8,16 +8,18 @@ from unicodedata import east_asian_width
 
 MAX_DEPTH = 100
 OPERATORS = ("AND", "OR", "NOT")
-_TOKEN = re.compile(r'[()]|"(?P<phrase>(?:[^"\\]|\\.)*+)"\**|[^\s()"]++(?=(?P<bracket>\s*\()?)|"', re.DOTALL)
+_TOKEN = re.compile(
+    r'[()]|"(?P<phrase>(?:[^"\\]|\\.)*+)"\**|[^\s()"]++(?=(?P<after>\s*\(|(?<=\[)\s+search\b)?)|"', re.DOTALL
+)
 # Splunk reads these as more than text. Taken for text, they would find nothing, which looks like an answer.
 _UNSUPPORTED = {
     "a pipe": re.compile(r"[^|]*\|"),
-    "a comparison": re.compile(r"(?:\w[\w.]*)?!=|\w[\w.]*[<>]|[<>]=?\s*\(?$"),
+    "a comparison": re.compile(r"(?:\w[\w.-]*)?!=|\w[\w.-]*(?<!-)[<>]|[<>]=?[-\d.]*\s*\(?$"),
     "IN": re.compile(r"IN\s*\($"),
     "XOR": re.compile(r"XOR\s*\(?$"),
     "a directive such as TERM()": re.compile(r"(?:TERM|CASE|PREFIX)\($"),
     "a time range": re.compile(r"(?:earliest|latest)="),
-    "a subsearch": re.compile(r"\[search\b"),
+    "a subsearch": re.compile(r"\[\s*search\b"),
 }
 _INNER_STAR = "* is not supported before the end of a term (to find a star, write \\* in quotes)"
 
@@ -104,7 +106,7 @@ def _tokens(query: str) -> Iterator[_Token]:
         if text in ("(", ")", *OPERATORS):
             yield _Token(text, start)
             continue
-        if token["phrase"] is None and (feature := _unsupported(text + (token["bracket"] or ""))):
+        if token["phrase"] is None and (feature := _unsupported(text + (token["after"] or ""))):
             raise QueryError(
                 f"{feature} is not supported (to find this text, put it in quotes)", query, start
             )

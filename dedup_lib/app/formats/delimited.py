@@ -24,6 +24,7 @@ from dedup_lib.app.wording import counted
 
 SEPARATORS = ",;\t|"
 ONE_COLUMN = "\uffff"  # stands for the separator where there is none, and a comma is part of the text
+LINE = re.compile(rb"[^\r\n]*+(?:\r?\r?\n|\r)|.+")  # Python's csv writes two CRs on Windows, if not told
 BACKSLASHES, NO_QUOTES = {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE}
 PLAIN_WORDS = {
     "unexpected end": "a quote opens and never closes",
@@ -108,8 +109,7 @@ class Table(LineSource):
 
     def _lines(self) -> Iterator[bytes]:
         """Every line, blank or not, however it ends."""
-        pieces = (bytes(self.data[start:end]) for start, end in pairwise(self._cuts))
-        return chain.from_iterable(piece.splitlines(keepends=True) for piece in pieces)
+        return chain.from_iterable(LINE.findall(self.data[start:end]) for start, end in pairwise(self._cuts))
 
     def _parse(self, **changes: Any) -> Iterator[tuple[list[str], int, int, int]]:
         """Each row's cells, its first line's number, and where it starts and ends."""
@@ -239,7 +239,7 @@ class Table(LineSource):
     def _extended(self, row: slice, width: int, cells: list[str]) -> list[slice | str]:
         """A row with more cells after its last column, whether it left some out or has some to spare."""
         text, separator = bytes(self.data[row]), self._dialect["delimiter"]
-        line = text.removesuffix(b"\n").removesuffix(b"\r")
+        line = text.removesuffix(b"\n").removesuffix(b"\r").removesuffix(b"\r")
         end = row.start + len(line.rsplit(separator.encode(), max(width - len(self.columns), 0))[0])
         dialect = {"delimiter": separator} | (NO_QUOTES if "quoting" in self._dialect else {})
         more = _line([""] * (1 + max(len(self.columns) - width, 0)) + cells, **dialect)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,11 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from dedup_lib._engine.ragged import Ragged, to_arrow
+from dedup_lib._engine.threads import in_parallel
 from dedup_lib.app.cells import value_at
 from dedup_lib.app.decoding import Decoded
 from dedup_lib.app.formats.lines import LineSource, read_text
 from dedup_lib.app.formats.source import Hints
-from dedup_lib.app.names import folded
+from dedup_lib.app.names import IDENTIFIERS, called, folded
 from dedup_lib.app.values import Number, Row, as_json
 
 MOST_DEPTH = 200  # of objects and arrays inside one another
@@ -79,9 +82,32 @@ class JsonLines(LineSource):
     def __init__(self, path: Path, text: Decoded, hints: Hints) -> None:
         super().__init__(path, text, hints)
         self.find_rows()
-        self._find_keys(self.sample(SAMPLE))
-        if not all(folded(name).startswith(tuple(map(folded, self.columns))) for name in hints.text):
+        self._find_keys(sample := self.sample(SAMPLE))
+        known = tuple(f"{folded(column)}." for column in self.columns)
+        if not all(f"{folded(name)}.".startswith(known) for name in [*hints.text, *hints.other_columns]):
             self._find_keys(self.rows(np.arange(len(self))))
+        elif len(sample) < len(self) and len(rare := self._with_rare_identifiers()):
+            self._find_keys(chain(sample, self.rows(rare)))
+
+    def _with_rare_identifiers(self) -> np.ndarray:
+        """The blocks of rows with a DOI or the like that the sample lacks. Even two must be kept apart."""
+        missing = [name for names in IDENTIFIERS if not called(self.columns, names) for name in names]
+        pattern = '(?i)"(' + "|".join(missing).replace(" ", "[ _]") + r')"\s*:'
+
+        def search(block: slice) -> np.ndarray:
+            positions, bounds = (
+                np.arange(block.start, block.stop),
+                [self.starts[block][0], self.ends[block][-1]],
+            )
+            text = Ragged(np.frombuffer(self.data, np.uint8), np.array(bounds))
+            if not pc.match_substring_regex(to_arrow(text), pattern).true_count:  # far quicker than `re`
+                return positions[:0]
+            keys = [key.decode() for key in set(re.findall(pattern.encode(), text.flat.data))]
+            cells = parse_strings(text.flat.data, keys, len(positions))
+            is_only_nested = cells is not None and all(column.null_count == len(column) for column in cells)
+            return positions[:0] if is_only_nested else positions
+
+        return np.concatenate(in_parallel(search, self.blocks())) if missing else np.empty(0, int)
 
     def find_rows(self) -> None:
         """Each line is one. But a whole table may be on one line, and would pass for one document."""

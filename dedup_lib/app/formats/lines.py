@@ -4,6 +4,7 @@ import gzip
 import mmap
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedReader
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,17 +22,22 @@ MARK = "\ufeff".encode()
 
 def read_text(path: Path, hints: Hints) -> Decoded:
     if not hints.piece:
-        return decode(_read_bytes(path), str(path), hints.encoding)
+        return decode(read_bytes(path), str(path), hints.encoding)
     with hints.piece.stored.open("rb") as file:
         file.seek(hints.piece.start)
         name = f"{path}" + f", counting from line {hints.piece.first_number}" * bool(hints.piece.start)
         return decode(file.read(hints.piece.stop - hints.piece.start), name, hints.encoding)
 
 
-def _read_bytes(path: Path) -> Bytes:
+def is_packed(file: BufferedReader) -> bool:
+    """Whether a file is gzipped, whatever its name says."""
+    return file.peek(2).startswith(b"\x1f\x8b")
+
+
+def read_bytes(path: Path) -> Bytes:
     """A file's bytes: unpacked if it is gzipped, and otherwise mapped into memory, which copies nothing."""
     with path.open("rb") as file:
-        if not file.peek(2).startswith(b"\x1f\x8b"):
+        if not is_packed(file):
             return (
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else file.read()
             )

@@ -41,6 +41,7 @@ class Hints:
     encoding: str | None = None
     sheet: str | None = None
     piece: Piece | None = None
+    other_columns: Sequence[str] = ()  # named by the user, so they must be found however rare
 
 
 class Batches:

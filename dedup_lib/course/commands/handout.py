@@ -37,9 +37,14 @@ def course_files(folder: Path, *, solutions: bool) -> dict[Path, bytes]:
 
 
 def copy_course(folder: Path, *, solutions: bool = True) -> tuple[list[Path], list[Path]]:
-    """Copy what `folder` lacks. Returns the files copied, and those left alone although they differ."""
+    """Copy what `folder` lacks, as `write_missing` does."""
+    return write_missing(folder, course_files(course_folder(), solutions=solutions))
+
+
+def write_missing(folder: Path, files: dict[Path, bytes]) -> tuple[list[Path], list[Path]]:
+    """Returns the files written, and those left alone although they differ."""
     copied, different = [], []
-    for place, content in course_files(course_folder(), solutions=solutions).items():
+    for place, content in files.items():
         target = folder / place
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -9,10 +9,9 @@ from typing import Any
 import nbformat
 from nbgrader.nbgraderformat import SCHEMA_VERSION
 
-from dedup_lib._engine.saving import replacing
 from dedup_lib.course.binding import needed_for, reads
 from dedup_lib.course.commands import chosen_lessons, folder_in_use
-from dedup_lib.course.commands.handout import is_handout, title_of
+from dedup_lib.course.commands.handout import is_handout, title_of, write_missing
 from dedup_lib.course.notebooks import course_folder, is_solution, model_answer, read, tidy
 
 POINTS = {"warm-up": 1, "medium": 2, "hard": 3}
@@ -40,18 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source = course_folder() if is_handout(folder_in_use()) else folder_in_use()
     files = {
-        Path("source", lesson.stem, lesson.name): nbformat.writes(assignment(lesson)) + "\n"
+        Path("source", lesson.stem, lesson.name): nbformat.writes(assignment(lesson)).encode() + b"\n"
         for lesson in chosen_lessons(arguments.lessons, source)
     }
-    for place, content in ({Path("nbgrader_config.py"): CONFIG} | files).items():
-        target = arguments.folder / place
-        if target.exists():
-            print(f"Kept your {target}")
-            continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(target) as scratch:
-            scratch.write_text(content, encoding="utf-8")
-        print(f"Wrote {target}")
+    written, kept = write_missing(arguments.folder, {Path("nbgrader_config.py"): CONFIG.encode()} | files)
+    for line in [*(f"Wrote {path}" for path in written), *(f"Kept your {path}" for path in kept)]:
+        print(line)
     print(f"Next, in {arguments.folder}, run: nbgrader generate_assignment {next(iter(files)).stem}")
     print("The solutions are public: anyone who installs the course can read them.")
     return 0

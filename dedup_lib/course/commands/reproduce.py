@@ -15,8 +15,9 @@ from nbclient.exceptions import DeadKernelError
 from tqdm import tqdm
 
 from dedup_lib._engine.arguments import whole_number
-from dedup_lib.course.commands import chosen_lessons
-from dedup_lib.course.notebooks import NEEDS_PROGRAM, execute, tidy
+from dedup_lib.course.commands import chosen_lessons, folder_in_use
+from dedup_lib.course.commands.handout import is_handout
+from dedup_lib.course.notebooks import NEEDS_PROGRAM, execute, read, tidy
 
 COLUMNS = ["lesson", "claim", "source", "expected", "measured", "tolerance", "verdict", "guards"]
 KEEP_GOING = "raises-exception"  # the tag with which nbclient runs on past a cell's error
@@ -67,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def reproduce(lesson: Path, folder: Path, seed: int, scale: int) -> tuple[list[dict[str, str]], list[str]]:
     """Execute a lesson and write its results into `folder`. Returns its claims, and whatever went wrong."""
-    notebook, faults = nbformat.read(lesson, as_version=4), []
+    notebook, faults = read(lesson, solutions=not is_handout(folder_in_use())), []
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     may_raise = [KEEP_GOING in cell.metadata.get("tags", []) for cell in code]
     for cell in code:
