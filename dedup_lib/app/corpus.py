@@ -42,9 +42,9 @@ class Corpus:
     Until then it is read as needed, which for the usual job is once, and takes far less memory.
     """
 
-    def __init__(self, heads: Sequence[Source], job: Job, wholes: Sequence[Source] = ()) -> None:
+    def __init__(self, heads: Sequence[Source], job: Job) -> None:
         self.heads, self.job = heads, job  # each input's first piece
-        self.choices = choose(wholes or heads, job.hints.text, job.same, job.id, len(job.containing))
+        self.choices = choose(self.wholes(), job.hints.text, job.same, job.id, len(job.containing))
         self.part_names = [f"part {n}" for n in range(max(len(choice.parts) for choice in self.choices))]
         self.same_names = [f"same {n}" for n in range(max(len(choice.same) for choice in self.choices))]
         self._table: pa.Table | None = None
@@ -54,6 +54,10 @@ class Corpus:
 
     def __len__(self) -> int:
         return int(self.starts[-1])
+
+    def wholes(self) -> Sequence[Source]:
+        """For each input, what its columns are chosen from."""
+        return self.heads
 
     def load(self) -> tuple[Sequence[int], np.ndarray]:
         """Each piece's input, and the position at which each starts."""

@@ -45,8 +45,17 @@ class DaskCorpus(Corpus):
                 )
         self._pieces = [(number, piece) for number, pieces in enumerate(files) for piece in pieces]
         self._connect = lambda: stack.enter_context(connect(str(job.scheduler), scratch))
-        wholes = [_whole(head, pieces, job.hints) for head, pieces in zip(heads, files, strict=True)]
-        super().__init__(heads, job, wholes)
+        super().__init__(heads, job)
+
+    def wholes(self) -> Sequence[Source]:
+        """A key of JSON may first occur anywhere, so such a file is mapped into memory for a moment."""
+        stored = {number: piece.stored for number, piece in self._pieces if piece.start}
+        return [
+            JsonLines(head.path, decode(read_bytes(stored[number]), str(head.path), "utf-8"), self.job.hints)
+            if number in stored and head.format != "parquet"
+            else head
+            for number, head in enumerate(self.heads)
+        ]
 
     def load(self) -> tuple[Sequence[int], np.ndarray]:
         self._connect()
@@ -103,13 +112,6 @@ def _check(job: Job) -> None:
 
 def _open(piece: Piece, hints: Hints) -> Source:
     return open_source(piece.path, replace(hints, encoding="utf-8", piece=piece))
-
-
-def _whole(head: Source, pieces: list[Piece], hints: Hints) -> Source:
-    """What the columns are chosen from. A key of JSON may first occur anywhere, so that file is mapped."""
-    if len(pieces) == 1 or head.format == "parquet":
-        return head
-    return JsonLines(head.path, decode(read_bytes(pieces[0].stored), str(head.path), "utf-8"), hints)
 
 
 def _frame(
