@@ -37,7 +37,6 @@ def test_a_right_a_partly_right_and_a_blank_submission_get_their_marks(tmp_path,
     assert main(["homework", str(tmp_path), "4"]) == 0
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)  # nbgrader runs alembic
-    monkeypatch.setenv("PYTHONUTF8", "1")  # and writes its own path in the default encoding
     nbgrader("generate_assignment", NAME)
     released = Path("release", NAME, f"{NAME}.ipynb").read_text("utf-8")
     assert "np.ceil(0.25" not in released and "with other_cases" not in released
