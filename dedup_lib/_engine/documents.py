@@ -24,8 +24,10 @@ from dedup_lib._engine.utf8 import FEW, encode_column, encode_list
 
 Result = TypeVar("Result")
 Members: TypeAlias = Callable[[Ragged], Ragged]  # from a batch of texts to the hashes of each one's members
-BATCH_BYTES = 2**18  # a batch's text, tokens and hashes fit in one core's cache together
+BATCH_BYTES = 3 * 2**17  # a larger batch outgrows a core's cache, and a smaller one needs more Python
 PIECE_SIZE = 2**24
+# Until a block this large has been freed, glibc hands each batch's memory back, and fetches it afresh.
+np.empty(2**24, np.uint8)
 
 
 class Unread(NamedTuple):

@@ -95,7 +95,7 @@ def _folding_table(fold: Callable[[str], str]) -> np.ndarray:
 def _fold_by_table(texts: Ragged, table: np.ndarray, bounds: np.ndarray, hard: np.ndarray) -> np.ndarray:
     """A character that needs context stays as it is, and its row is `hard`. The tokeniser lowers ASCII."""
     source, offsets = texts.values[texts.offsets[0] : texts.offsets[-1]], texts.offsets - texts.offsets[0]
-    data, folded, size = np.empty(len(source) + 64, np.uint8), np.empty(2 * len(source) + 16, np.uint8), 0
+    data, folded, size = np.empty(len(source) + 64, np.uint8), np.empty(2 * len(source) + 32, np.uint8), 0
     for at in range(len(source)):  # only to have spare bytes after it
         data[at] = source[at]
     for row in range(len(hard)):

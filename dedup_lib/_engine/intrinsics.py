@@ -13,11 +13,11 @@ from numpy import uint64
 from dedup_lib._engine.compiling import step
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any, size: int) -> Any:
+def _address(context: Any, builder: Any, types: Any, arguments: Any, kind: Any, size: int) -> Any:
     """Of `data[at:at + size]`, as one value of that kind. The caller must know that all those bytes exist."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    array = context.make_array(types[0])(context, builder, arguments[0])
     if context.enable_boundscheck:  # NUMBA_BOUNDSCHECK=1, as in the tests
-        first = context.cast(builder, arguments[1], signature.args[1], numba.intp)
+        first = context.cast(builder, arguments[1], types[1], numba.intp)
         for end in (first, builder.add(first, first.type(size - 1))):
             cgutils.do_boundscheck(context, builder, end, array.nitems)
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), kind.as_pointer())
@@ -27,7 +27,7 @@ def _load_word(_context: Any, data: Any, at: Any) -> Any:
     """`int.from_bytes(data[at:at + 8], "little")`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, ir.IntType(64), 8), align=1)
+        return builder.load(_address(context, builder, signature.args, arguments, ir.IntType(64), 8), align=1)
 
     return numba.uint64(data, at), emit
 
@@ -37,10 +37,21 @@ def _store_word(_context: Any, data: Any, at: Any, _word: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(
-            arguments[2], _address(context, builder, signature, arguments, ir.IntType(64), 8), align=1
+            arguments[2], _address(context, builder, signature.args, arguments, ir.IntType(64), 8), align=1
         )
 
     return numba.void(data, at, numba.uint64), emit
+
+
+def _copy_block(_context: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
+    """`target[at:at + 32] = source[start:start + 32]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind, types = ir.VectorType(ir.IntType(8), 32), signature.args
+        block = builder.load(_address(context, builder, types, arguments, kind, 32), align=1)
+        builder.store(block, _address(context, builder, types[2:], arguments[2:], kind, 32), align=1)
+
+    return numba.void(source, start, target, at), emit
 
 
 def _flagged(_context: Any, data: Any, at: Any, _flag: Any) -> Any:
@@ -48,7 +59,7 @@ def _flagged(_context: Any, data: Any, at: Any, _flag: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.VectorType(ir.IntType(8), 64)
-        block = builder.load(_address(context, builder, signature, arguments, kind, 64), align=1)
+        block = builder.load(_address(context, builder, signature.args, arguments, kind, 64), align=1)
         first = builder.insert_element(kind(None), arguments[2], cgutils.int32_t(0))
         flags = builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, 64)(None))
         return builder.bitcast(
@@ -90,6 +101,7 @@ def _scale(_context: Any, word: Any, size: Any) -> Any:
 _intrinsic: Callable[..., Any] = extending.intrinsic
 load_word: Callable[[np.ndarray, int], uint64] = _intrinsic(_load_word)
 store_word: Callable[[np.ndarray, int, uint64], None] = _intrinsic(_store_word)
+copy_block: Callable[[np.ndarray, int, np.ndarray, int], None] = _intrinsic(_copy_block)
 flagged: Callable[[np.ndarray, int, int], uint64] = _intrinsic(_flagged)
 prefetch: Callable[[np.ndarray, int | uint64], None] = _intrinsic(_prefetch)
 popcount: Callable[[uint64], int] = _intrinsic(_popcount)
@@ -110,10 +122,9 @@ def bits_below(count: int) -> uint64:
 
 @step
 def copy_bytes(source: np.ndarray, start: int, stop: int, target: np.ndarray, at: int) -> int:
-    """Copy `source[start:stop]` to `target[at:]`, and return its end there. Both need 16 spare bytes."""
-    store_word(target, at, load_word(source, start))
-    store_word(target, at + 8, load_word(source, start + 8))
-    if stop - start > 16:
-        for done in range(16, stop - start, 8):
-            store_word(target, at + done, load_word(source, start + done))
+    """Copy `source[start:stop]` to `target[at:]`, and return its end there. Both need 32 spare bytes."""
+    copy_block(source, start, target, at)
+    if stop - start > 32:
+        for done in range(32, stop - start, 32):
+            copy_block(source, start + done, target, at + done)
     return at + stop - start

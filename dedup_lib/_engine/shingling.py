@@ -8,9 +8,10 @@ from numpy import uint64
 
 from dedup_lib._engine.arguments import whole_number
 from dedup_lib._engine.compiling import kernel
+from dedup_lib._engine.folding import fold_rows
 from dedup_lib._engine.murmur import hash_spans
 from dedup_lib._engine.ragged import Ragged
-from dedup_lib._engine.tokens import Tokens, characters, words_and_signs
+from dedup_lib._engine.tokens import Tokens, characters, split, token_kinds, words_and_signs
 
 UNITS = {"word": (words_and_signs, 3), "character": (characters, 5)}  # the tokens, and the default size
 
@@ -31,12 +32,22 @@ class Shingler:
         return cls(tokens_of, usual if size is None else whole_number(name, size))
 
     def __call__(self, texts: Ragged) -> Ragged:
-        return hash_shingles(self.tokens_of(texts), self.size)
+        if self.tokens_of is not words_and_signs:
+            return hash_shingles(self.tokens_of(texts), self.size)
+        offsets = texts.new_offsets()
+        return Ragged(_hash_words(fold_rows(texts), token_kinds(True), self.size, offsets), offsets)
 
 
 def hash_shingles(tokens: Tokens, size: int) -> Ragged:
     offsets = np.zeros(len(tokens.offsets), np.int64)
     return Ragged(_hash_windows(*tokens, size, offsets), offsets)
+
+
+@kernel
+def _hash_words(folded: Ragged, kind_of: np.ndarray, size: int, offsets: np.ndarray) -> np.ndarray:
+    """The usual job in one call. Between two, threads would wait for the GIL for a tenth of the time."""
+    text, first_token = np.empty(2 * (folded.offsets[-1] - folded.offsets[0]) + 32, np.uint8), offsets.copy()
+    return _hash_windows(text, split(folded, kind_of, True, text, first_token), first_token, 1, size, offsets)
 
 
 @kernel

@@ -75,11 +75,13 @@ def characters(texts: Ragged) -> Tokens:
 def _tokens(texts: Ragged, fold: Callable[[str], str], with_punctuation: bool) -> Tokens:
     folded, offsets = fold_rows(texts, fold), texts.new_offsets()
     text = np.empty(2 * len(folded.flat) + 32, np.uint8)
-    return Tokens(text, _split(folded, _kinds(with_punctuation), with_punctuation, text, offsets), offsets, 1)
+    return Tokens(
+        text, split(folded, token_kinds(with_punctuation), with_punctuation, text, offsets), offsets, 1
+    )
 
 
 @cache
-def _kinds(with_punctuation: bool) -> np.ndarray:
+def token_kinds(with_punctuation: bool) -> np.ndarray:
     """Each code point's kind."""
     kind_of = kinds().copy()
     if with_punctuation:
@@ -93,12 +95,12 @@ def _kinds(with_punctuation: bool) -> np.ndarray:
 
 
 @kernel
-def _split(
+def split(
     texts: Ragged, kind_of: np.ndarray, with_punctuation: bool, text: np.ndarray, first_token: np.ndarray
 ) -> np.ndarray:
     """A processor cannot guess where words end, so we never ask. We mark bytes, and read 64 marks at once."""
     data, bounds = texts.values[texts.offsets[0] : texts.offsets[-1]], texts.offsets - texts.offsets[0]
-    marks, lowered = np.empty(len(data) + 65, np.uint8), np.empty(len(data) + 16, np.uint8)
+    marks, lowered = np.empty(len(data) + 65, np.uint8), np.empty(len(data) + 32, np.uint8)
     _mark_ascii(data, with_punctuation, marks, lowered)
     _mark_usual_signs(data, with_punctuation, marks)
     starts = np.empty(len(data) + 2, np.int64)
@@ -107,14 +109,13 @@ def _split(
         start, end = bounds[row], bounds[row + 1]
         _mark_the_rest(data, start, end, kind_of, marks)
         for block in range(start, end, 64):
-            firsts, lasts, token_ends = _pieces(marks, block, end)
-            while firsts:  # a token that runs on into the next block is copied in two pieces
-                first, last = lowest_bit(firsts), lowest_bit(lasts)
-                size = copy_bytes(lowered, block + first, block + last + 1, text, size)
-                is_end = token_ends >> uint64(last) & uint64(1) != 0
-                text[uint64(size)], starts[uint64(count + 1)] = SPACE, size + 1
-                size, count = size + is_end, count + is_end
+            firsts, lasts, runs_on = _pieces(marks, block, end)
+            while firsts:
+                first, last = block + lowest_bit(firsts), block + lowest_bit(lasts)
+                size, count = copy_bytes(lowered, first, last + 1, text, size) + 1, count + 1
+                text[uint64(size - 1)], starts[uint64(count)] = SPACE, size
                 firsts, lasts = firsts & firsts - uint64(1), lasts & lasts - uint64(1)
+            size, count = size - runs_on, count - runs_on  # the next block will finish that token
         first_token[row + 1] = count
     return starts[: count + 1]
 
@@ -172,13 +173,14 @@ def _mark_the_rest(data: np.ndarray, start: int, end: int, kind_of: np.ndarray, 
 
 
 @step
-def _pieces(marks: np.ndarray, block: int, end: int) -> tuple[uint64, uint64, uint64]:
-    """A bit for each of 64 bytes: where a piece of a token starts, where one ends, and where a token does."""
+def _pieces(marks: np.ndarray, block: int, end: int) -> tuple[uint64, uint64, bool]:
+    """Bits for where pieces of tokens start and end in 64 bytes, and whether the last token runs on."""
     inside, is_last = flagged(marks, block, IN_TOKEN) & bits_below(end - block), flagged(marks, block, LAST)
     next_inside = flagged(marks, block + 1, IN_TOKEN) & bits_below(end - block - 1)
     token_ends = inside & (is_last | flagged(marks, block + 1, FIRST) | ~next_inside)
     firsts = inside & ~((inside & ~token_ends) << uint64(1))
-    return firsts, token_ends | inside & uint64(2**63), token_ends
+    lasts = token_ends | inside & uint64(2**63)
+    return firsts, lasts, lasts != token_ends
 
 
 # What `str.isspace` accepts outside ASCII, and NFKC leaves alone.
