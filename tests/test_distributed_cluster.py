@@ -21,7 +21,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph")  # these t
 def client():
     # Dask goes on dialling a dead worker for 30 s, ten times over, unless it is told otherwise.
     impatient = {"distributed.comm.timeouts.connect": "5s", "distributed.p2p.comm.retry.count": 1}
-    with dask.config.set(impatient), local_cluster(2, memory_limit="2GB") as client:
+    # And it closes a restarted worker that takes over 15 s to start, as one does on a slow computer.
+    patient = {"distributed.deploy.lost-worker-timeout": "120s"}
+    with dask.config.set(impatient | patient), local_cluster(2, memory_limit="2GB") as client:
         yield client
 
 

@@ -53,7 +53,7 @@ def test_the_examples_run(page, tmp_path):
                 {"course"} if prompt == "uv run " else extras, "-m", "dedup_lib.app.cli", *shlex.split(words)
             )
             assert doctest.OutputChecker().check_output(
-                (shown or "…").replace("…", "..."), printed, doctest.ELLIPSIS
+                (shown or "…").replace("…", "..."), printed.replace(os.sep, "/"), doctest.ELLIPSIS
             )
     (tmp_path / "example.py").write_text("".join(code for kind, code in blocks if kind == "python"), "utf-8")
     run(extras, "example.py")
